@@ -1,0 +1,3 @@
+from agentplatform.cli import main
+
+main()

@@ -1,0 +1,7 @@
+from celery import Celery
+
+from builder.workers import SWEEP_SECONDS
+
+app = Celery("agentplatform", include=["builder.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.beat_schedule = {"sweep": {"task": "builder.tasks.sweep", "schedule": SWEEP_SECONDS}}

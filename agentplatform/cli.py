@@ -1,0 +1,42 @@
+"""The `agentplatform` command. It loads Django only once it knows that there is something to run."""
+
+import difflib
+import os
+import sys
+from importlib import metadata
+
+COMMANDS = {
+    "serve": "Start the web server, the worker and the scheduler.",
+    "connection": "Store a connection to a model provider.",
+    "secret": "Store a secret for tools.",
+    "key": "Create an API key.",
+    "apply": "Create or update an agent from an agent file, and deploy it.",
+    "export": "Print an agent's file.",
+    "chat": "Talk to an agent in the terminal.",
+}
+
+
+def usage() -> str:
+    commands = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    return f"usage: agentplatform COMMAND [--help]\n\n{commands}\n\nDjango's own commands work too: agentplatform help"
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else "--help"
+    if command in ("-h", "--help", "--version"):
+        print(metadata.version("agentplatform") if command == "--version" else usage())
+        return
+
+    import django
+    from django.core import management
+    from django.core.exceptions import ImproperlyConfigured
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "agentplatform.settings"
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    if command != "help" and command not in management.get_commands():
+        hint = "".join(f' Did you mean "{name}"?' for name in difflib.get_close_matches(command, COMMANDS, 1))
+        sys.exit(f'Error: there is no command "{command}".{hint}\n\n{usage()}')
+    management.execute_from_command_line(["agentplatform", *sys.argv[1:]])

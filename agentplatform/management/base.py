@@ -1,0 +1,50 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandParser
+from django.core.validators import validate_slug
+
+from agentplatform import installation
+from builder.caller import Caller
+from builder.errors import PlatformError
+from builder.models import Workspace
+
+
+class PlatformCommand(BaseCommand):
+    """Sets the home up, then calls `run`. A `PlatformError` ends the command with its message."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color",
+    }  # fmt: skip
+
+    def run(self, **options: Any) -> None:
+        raise NotImplementedError
+
+    def handle(self, *arguments: Any, **options: Any) -> None:
+        try:
+            installation.prepare()
+            self.run(**options)
+        except PlatformError as error:
+            sys.exit(f"Error: {error.message}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+def add_workspace_option(parser: ArgumentParser | CommandParser) -> None:
+    parser.add_argument("--workspace", default=Workspace.DEFAULT, metavar="SLUG", help="default: %(default)s")
+
+
+def operator_in(slug: str, *, create: bool) -> Caller:
+    """The person at the terminal, acting in that workspace."""
+    if not (workspace := Workspace.objects.filter(slug=slug).first()):
+        if not create:
+            raise PlatformError(f'There is no workspace "{slug}".')
+        try:
+            validate_slug(slug)
+        except ValidationError:
+            raise PlatformError("A workspace's slug may hold only letters, digits, - and _.") from None
+        workspace, _ = Workspace.objects.get_or_create(slug=slug, defaults={"name": slug})
+    return Caller.terminal(workspace.pk)

@@ -1,0 +1,19 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+STRICT = "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'"
+# The admin's theme evaluates its attributes and styles inline, and so do the API docs.
+FOR_BUILDERS = f"{STRICT}; script-src 'self' 'unsafe-eval'; style-src 'self' 'unsafe-inline'"
+
+View = Callable[[HttpRequest], HttpResponse]
+
+
+def content_security_policy(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        for_builders = request.path_info.startswith(("/admin/", "/api/docs/"))
+        response.headers.setdefault("Content-Security-Policy", FOR_BUILDERS if for_builders else STRICT)
+        return response
+
+    return middleware

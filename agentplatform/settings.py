@@ -1,0 +1,146 @@
+"""Django's settings. Operators set the environment variables in docs/operations.md, not this file."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from agentplatform.admin_menu import UNFOLD as UNFOLD
+from agentplatform.home import open_home, secret_key
+from builder import limits
+
+django_stubs_ext.monkeypatch()
+
+PACKAGE = Path(__file__).parent
+HOME = open_home()
+SECRET_KEY = secret_key(HOME)
+DEBUG = False
+
+# Addresses. Without AGENTPLATFORM_URL, links point to where `serve` last listened.
+ADDRESS_FILE = HOME / "address"
+CONFIGURED_URL = os.environ.get("AGENTPLATFORM_URL", "").strip().rstrip("/")
+PUBLIC_URL = CONFIGURED_URL or (ADDRESS_FILE.read_text() if ADDRESS_FILE.exists() else "http://127.0.0.1:8000")
+public = urlsplit(PUBLIC_URL)
+if public.scheme not in ("http", "https") or not public.hostname:
+    raise ImproperlyConfigured(f"AGENTPLATFORM_URL must look like https://agents.example.com, not {PUBLIC_URL}.")
+PREFIX = public.path
+FORCE_SCRIPT_NAME = PREFIX or None
+ALLOWED_HOSTS = [
+    "localhost",
+    "127.0.0.1",
+    "[::1]",
+    public.hostname,
+    *os.environ.get("AGENTPLATFORM_HOSTS", "").split(","),
+]
+CSRF_TRUSTED_ORIGINS = [f"{public.scheme}://{public.netloc}"]
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "agentplatform_session", "agentplatform_csrf"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PREFIX}/"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = public.scheme == "https"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+
+INSTALLED_APPS = [
+    "agentplatform",
+    "runtime",
+    "builder",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "agentplatform.middleware.content_security_policy",
+]
+ROOT_URLCONF = "agentplatform.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = f"{PREFIX}/static/"
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_USE_MANIFEST = False
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}
+}
+if os.environ.get("DATABASE_URL"):
+    DATABASES["default"] = environ.Env.db_url_config(os.environ["DATABASE_URL"])
+if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
+    DATABASES["default"]["OPTIONS"] = {
+        "init_command": "PRAGMA synchronous=FULL",  # WAL is a property of the file, set by `prepare`.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+    }
+
+CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://"
+if not os.environ.get("REDIS_URL"):
+    CELERY_BROKER_TRANSPORT = "agentplatform.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(HOME / "broker"), "polling_interval": 0.05}
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["builder.api.authentication.CallerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["builder.api.authentication.CanBuild"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "builder.api.errors.render",
+    "PAGE_SIZE": 50,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "agentplatform",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SERVE_INCLUDE_SCHEMA": False,
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

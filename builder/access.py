@@ -1,0 +1,45 @@
+"""Who sent a request. The admin, DRF and the message endpoints all ask here."""
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.http import HttpRequest
+
+from builder.caller import Caller
+from builder.errors import Forbidden, NotFound, Unauthenticated
+from builder.models import ApiKey, Workspace
+
+WORKSPACE = "workspace"
+
+
+def key_holder(request: HttpRequest) -> Caller | None:
+    """The holder of the request's API key, or None if it has none. Raises `Unauthenticated` for a wrong one."""
+    if not (header := request.META.get("HTTP_AUTHORIZATION", "")):
+        return None
+    scheme, _, key = header.partition(" ")
+    if scheme.lower() == "basic":  # A proxy's own sign-in, which browsers send along.
+        return None
+    with connection.cursor() as cursor:  # Every turn passes here, and the ORM would cost a fifth of one.
+        query = "SELECT id, name, prefix, workspace_id, agent_id FROM builder_apikey WHERE digest = %s"
+        cursor.execute(query, [ApiKey.digest_of(key.strip())])
+        row = cursor.fetchone()
+    if not row or scheme.lower() != "bearer":
+        raise Unauthenticated("The API key is wrong or was deleted. Send it as `Authorization: Bearer KEY`.")
+    key_id, name, prefix, workspace_id, agent_id = row
+    return Caller("key", str(key_id), f"API key {name or prefix}", workspace_id, only_agent_id=agent_id)
+
+
+def current_workspace(request: HttpRequest, user: User) -> Workspace:
+    """The one that `?workspace=` names, or else the one the user last opened, or else their first."""
+    workspaces = Workspace.objects.open_to(user)
+    if slug := request.GET.get(WORKSPACE):
+        if workspace := workspaces.filter(slug=slug).first():
+            return workspace
+        raise NotFound(f'You are not a member of a workspace "{slug}".')
+    if workspace := workspaces.filter(pk=request.session.get(WORKSPACE, 0)).first() or workspaces.first():
+        return workspace
+    raise Forbidden("You are not a member of any workspace. Ask the operator to add you to one.")
+
+
+def member(request: HttpRequest, user: User) -> Caller:
+    workspace = current_workspace(request, user)
+    return Caller("member", str(user.pk), user.get_username(), workspace.pk, is_operator=user.is_superuser)

@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.models.signals import post_save
+
+
+class BuilderConfig(AppConfig):
+    name = "builder"
+
+    def ready(self) -> None:
+        post_save.connect(furnish, sender=self.get_model("Workspace"))
+
+
+def furnish(instance: Any, created: bool, raw: bool, **_: Any) -> None:
+    from builder import shipped
+
+    if created and not raw:
+        shipped.install(instance)

@@ -1,0 +1,93 @@
+"""Between an agent's rows and its spec."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+
+from builder.errors import Invalid, Problem
+from builder.models import Agent, Connection, Package, Step
+from builder.models.agents import free_name
+from builder.spec.agent import SLUG_LENGTH, AgentSpec
+from builder.spec.base import suggestion
+from builder.spec.conditions import Occurrence, flatten
+from builder.spec.llm import LlmStep
+from builder.spec.output import OutputStep
+from builder.spec.rules import RulesStep
+from builder.spec.step import BaseStep
+
+
+def spec_of(agent: Agent) -> AgentSpec:
+    packages = [
+        {"name": package.name, "steps": [step.data for step in package.steps.all()]}
+        for package in agent.packages.prefetch_related("steps")
+    ]
+    return AgentSpec.parse({**agent.profile.dump(), "packages": packages})
+
+
+def create_steps(spec: AgentSpec, kinds: Any = BaseStep, **fields: Any) -> list[Step]:
+    """Rows for the spec's steps of these kinds, numbered through the whole agent, and in no package yet."""
+    rows = []
+    for position, step in enumerate(spec.steps(BaseStep)):
+        if isinstance(step, kinds):
+            rows.append(Step(position=position, **fields))
+            rows[-1].take(step)
+    return Step.objects.bulk_create(rows)
+
+
+def create_packages(spec: AgentSpec, steps: Iterable[Step], **fields: Any) -> None:
+    """Rows for the spec's packages, which take the rows of all its steps, given in order."""
+    ids = (step.pk for step in steps)
+    for position, package in enumerate(spec.packages):
+        row = Package.objects.create(name=package.name, position=position, **fields)
+        Step.objects.filter(pk__in=[next(ids) for _ in package.steps]).update(package=row)
+
+
+@transaction.atomic
+def save(agent: Agent, spec: AgentSpec) -> Agent:
+    """Make `spec` the draft of a new or existing agent. Nothing is deployed."""
+    agent.take(spec)
+    agent.save()
+    if spec_of(agent) != spec:
+        agent.packages.all().delete()
+        steps = create_steps(spec, workspace_id=agent.workspace_id)
+        create_packages(spec, steps, workspace_id=agent.workspace_id, agent=agent)
+    return agent
+
+
+def free_slug(workspace_id: int, wanted: str) -> str:
+    return free_name(Agent.objects.filter(workspace_id=workspace_id), "slug", wanted[:SLUG_LENGTH])
+
+
+@transaction.atomic
+def duplicate(agent: Agent) -> Agent:
+    """A new, undeployed agent with a copy of the draft."""
+    names = {"name": f"{agent.name[:190]} (copy)", "slug": free_slug(agent.workspace_id, f"{agent.slug}-copy")}
+    return save(Agent(workspace_id=agent.workspace_id), spec_of(agent).model_copy(update=names))
+
+
+def check(workspace_id: int, spec: AgentSpec) -> list[str]:
+    """What only the whole agent in its workspace can show. Returns warnings; raises `Invalid` if it cannot work."""
+    warnings = []
+    connections = {connection.name: connection for connection in Connection.objects.within(workspace_id)}
+    default = next((connection for connection in connections.values() if connection.is_default), None)
+    for model in (task.model for task in spec.steps(LlmStep)):
+        if model.connection and model.connection not in connections:
+            hint = suggestion(model.connection, connections) or "Add it with `agentplatform connection set`."
+            raise Invalid(Problem(("model", "connection"), f'there is no connection "{model.connection}". {hint}'))
+        if not (connection := connections.get(model.connection, default)):
+            warnings.append("The workspace has no connection yet, so the model cannot answer until you add one.")
+        elif not model.name and not connection.model:
+            raise Invalid(
+                Problem(("model", "name"), f'is required: the connection "{connection}" has no default model')
+            )
+
+    rules = [rule for step in spec.steps(RulesStep) for rule in step.rules()]
+    names = {rule.name for rule in rules}
+    for rule in rules:
+        for condition in flatten(rule.conditions):
+            if isinstance(condition, Occurrence) and condition.behavior_rule_name not in names:
+                warnings.append(f'The rule "{rule.name}" counts "{condition.behavior_rule_name}", which is no rule.')
+    if not any(spec.steps(LlmStep)) and not any(step.outputs for step in spec.steps(OutputStep)):
+        warnings.append("The agent has no LangChain task and no output, so it will never say anything.")
+    return list(dict.fromkeys(warnings))

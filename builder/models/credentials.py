@@ -1,0 +1,194 @@
+import hashlib
+import secrets
+
+from django.db import models, transaction
+
+from builder import addresses, crypto
+from builder.caller import Caller
+from builder.errors import Conflict, Invalid, PlatformError, Problem
+from builder.models.workspaces import Scoped, Stageable
+from builder.registry import PROVIDERS
+from builder.spec.base import suggestion
+
+
+def provider_choices() -> list[tuple[str, str]]:
+    return [(provider.name, provider.label) for provider in PROVIDERS.values()]
+
+
+def clean_key(key: str) -> str:
+    """A provider's key, without what was copied along with it."""
+    key = key.strip().strip("\"'\ufeff\u200b").removeprefix("Bearer ").strip()
+    if not key.isascii() or not key.isprintable() or len(key) > 8_000:
+        raise PlatformError("A key is one line of plain letters, digits and signs. Copy it again.")
+    return key
+
+
+class PrivateOrigin(Scoped):
+    """The operator's leave for a workspace to reach one origin, even if its address is private."""
+
+    origin = models.CharField(max_length=500)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["workspace", "origin"], name="one_private_origin")]
+
+    def __str__(self) -> str:
+        return self.origin
+
+    @classmethod
+    def allows(cls, workspace_id: int, url: str) -> bool:
+        return cls.objects.within(workspace_id).filter(origin=addresses.origin_of(url)).exists()
+
+    @classmethod
+    def check_reach(cls, caller: Caller, url: str) -> None:
+        """Say early what the outbound client would refuse. It looks the host up, so keep it out of transactions."""
+        if not caller.is_operator and not cls.allows(caller.workspace_id, url) and addresses.resolves_privately(url):
+            raise PlatformError(
+                f"{addresses.origin_of(url)} is a private address. The operator can allow it by saving a connection "
+                "to it, in the admin or with `agentplatform connection set`."
+            )
+
+    @classmethod
+    def note_saved(cls, caller: Caller, url: str) -> None:
+        """An operator gives leave by saving the address."""
+        if caller.is_operator:
+            cls.objects.get_or_create(workspace_id=caller.workspace_id, origin=addresses.origin_of(url))
+
+
+class Connection(Stageable):
+    """Where a model is served, and the key for it."""
+
+    name = models.SlugField(max_length=100, help_text="Agents name the connection by this.")
+    provider = models.CharField(max_length=50, choices=provider_choices)
+    base_url = models.CharField(
+        "address",
+        max_length=500,
+        blank=True,
+        help_text="Such as http://localhost:11434/v1. Leave it empty for a provider's own service.",
+    )
+    model = models.CharField("default model", max_length=200, blank=True, help_text="For agents that name no model.")
+    is_default = models.BooleanField("default", default=False, help_text="For agents that name no connection.")
+    sealed_key = models.TextField(blank=True, editable=False)
+    origin = models.CharField(max_length=500, editable=False, help_text="The only origin that gets the key.")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="one_connection_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def url(self) -> str:
+        return self.base_url or PROVIDERS[self.provider].default_url
+
+    def prepare(self, caller: Caller, key: str | None) -> None:
+        """Check the fields and take the key; None keeps the stored one. Raises `Invalid`, and saves nothing."""
+        self.workspace_id = caller.workspace_id
+        if self.provider not in PROVIDERS:
+            cause = f'there is no provider "{self.provider}". {suggestion(self.provider, PROVIDERS)}'
+            raise Invalid(Problem(("provider",), cause))
+        if Connection.objects.filter(workspace_id=self.workspace_id, name=self.name).exclude(pk=self.pk).exists():
+            raise Invalid(Problem(("name",), f'there is already a connection "{self.name}"'))
+        if self.pk and (stored := Connection.objects.get(pk=self.pk)).name != self.name:
+            stored.check_unused("renamed")
+        with Invalid.at("base_url"):
+            if not self.url:
+                raise PlatformError("This provider needs an address, such as http://localhost:11434/v1.")
+            if self.base_url:
+                self.base_url = addresses.clean_base_url(self.base_url)
+                PrivateOrigin.check_reach(caller, self.base_url)
+        with Invalid.at("key"):
+            if key is not None:
+                self.sealed_key = crypto.seal(clean_key(key))
+            elif self.sealed_key and self.origin != addresses.origin_of(self.url):
+                raise PlatformError("The stored key is bound to the old address. Enter it again for the new one.")
+            if PROVIDERS[self.provider].needs_key and not self.sealed_key:
+                raise PlatformError("This provider needs a key.")
+        self.origin = addresses.origin_of(self.url)
+
+    @transaction.atomic
+    def store(self, caller: Caller) -> None:
+        """Save a prepared connection. A workspace's first one becomes its default."""
+        if self.base_url:
+            PrivateOrigin.note_saved(caller, self.base_url)
+        defaults = Connection.objects.within(self.workspace_id).filter(is_default=True).exclude(pk=self.pk)
+        if self.is_default:
+            defaults.update(is_default=False)
+        self.is_default = not defaults.exists()
+        self.save()
+
+    def check_unused(self, change: str) -> None:
+        """Raises `Conflict` if a deployed agent would lose its model."""
+        from builder.models.releases import Deployment
+
+        deployments = Deployment.objects.within(self.workspace_id).select_related("version", "agent")
+        names = {self.name, ""} if self.is_default and change == "deleted" else {self.name}
+        if users := sorted({each.agent.name for each in deployments if names & set(each.version.connections)}):
+            raise Conflict(f'"{self.name}" cannot be {change} while deployed agents use it: {", ".join(users[:10])}.')
+
+    @transaction.atomic
+    def remove(self) -> None:
+        self.check_unused("deleted")
+        self.delete()
+        if self.is_default and (heir := Connection.objects.within(self.workspace_id).order_by("id").first()):
+            heir.is_default = True
+            heir.save()
+
+
+class Secret(Scoped):
+    """A value that tools use and nobody can read back."""
+
+    name = models.SlugField(max_length=100, help_text="Agents name the secret by this.")
+    sealed_value = models.TextField(editable=False)
+    updated_at = models.DateTimeField("changed", auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="one_secret_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def prepare(self, caller: Caller, value: str | None) -> None:
+        """Check the name and take the value; None keeps the stored one. Raises `Invalid`, and saves nothing."""
+        self.workspace_id = caller.workspace_id
+        if Secret.objects.within(self.workspace_id).filter(name=self.name).exclude(pk=self.pk).exists():
+            raise Invalid(Problem(("name",), f'there is already a secret "{self.name}"'))
+        if value is not None:
+            self.sealed_value = crypto.seal(value.strip())
+        if not self.sealed_value:
+            raise Invalid(Problem(("value",), "must not be empty"))
+
+
+class ApiKey(Scoped):
+    """Only its hash is stored, so the key is shown once."""
+
+    name = models.CharField(max_length=200, blank=True, help_text="What it is for, to recognise it later.")
+    agent = models.ForeignKey(
+        "builder.Agent",
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="If set, the key can only chat, and only with this agent. If not, it can also build.",
+    )
+    prefix = models.CharField("starts with", max_length=12, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+
+    class Meta:
+        verbose_name = "API key"
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.name or f"{self.prefix}…"
+
+    @staticmethod
+    def digest_of(key: str) -> str:
+        return hashlib.sha256(key.encode()).hexdigest()
+
+    def issue(self) -> str:
+        """Save the row and return the key."""
+        key = f"ap_{secrets.token_hex(24)}"
+        self.prefix, self.digest = key[:9], self.digest_of(key)
+        self.save()
+        return key

@@ -1,0 +1,37 @@
+from django.db import models
+
+from builder.models.releases import Environment
+from builder.models.workspaces import Scoped
+
+
+class Job(Scoped):
+    """One run of the pipeline. This row is the truth; the broker only wakes a worker."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    request_id = models.CharField(max_length=100, unique=True, help_text="The same request never makes two jobs.")
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    stages = models.JSONField(default=list)
+    stages_done = models.PositiveSmallIntegerField(default=0)
+    caller = models.JSONField()
+    environment = models.CharField(max_length=20, choices=Environment)
+
+    spec = models.JSONField(null=True, help_text="What to build, if not the agent's draft or a version.")
+    connection = models.JSONField(null=True, help_text="A connection to make for it, with the key sealed.")
+    always_new = models.BooleanField(default=False, help_text="If the slug is taken, take another.")
+    agent = models.ForeignKey("builder.Agent", models.SET_NULL, null=True, related_name="+")
+    version = models.ForeignKey("builder.Version", models.SET_NULL, null=True, related_name="+")
+
+    warnings = models.JSONField(default=list)
+    error = models.TextField(blank=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["updated_at"], condition=models.Q(status="running"), name="running_jobs")]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk}"

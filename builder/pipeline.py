@@ -1,0 +1,208 @@
+"""The one way to a live agent, for the wizard, the admin, the API and `apply`.
+
+Each stage is one transaction that also counts itself done, so a repeated task does nothing twice. Its rows stay
+hidden until the last stage swaps them in and deploys; if a stage fails, they are deleted.
+"""
+
+import dataclasses
+import logging
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from django.db import OperationalError, transaction
+
+from builder import crypto, drafts, workers
+from builder.caller import Caller
+from builder.errors import Conflict, Invalid, PlatformError, Problem
+from builder.models import Agent, Connection, Environment, Job, Package, Step, Version
+from builder.models.agents import free_name
+from builder.spec import short_form
+from builder.spec.agent import AgentSpec
+from builder.spec.llm import LlmStep
+from builder.spec.output import OutputStep
+from builder.spec.parser import ParserStep
+from builder.spec.properties import PropertiesStep
+from builder.spec.rules import RulesStep
+
+log = logging.getLogger(__name__)
+POLL_SECONDS = 0.02
+
+
+def apply(caller: Caller, data: Any, environment: str = Environment.PRODUCTION) -> Job:
+    """Create or replace the agent that an agent file's data describes, and deploy it."""
+    spec = short_form.expand(data)
+    existing = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
+    if existing and not data.get("slug") and existing.name.casefold() != spec.name.casefold():
+        cause = f'the agent "{existing}" has the slug "{spec.slug}". Give that slug to replace it, or another'
+        raise Invalid(Problem(("slug",), cause))
+    drafts.check(caller.workspace_id, spec)
+    return submit(caller, environment, list(STAGES), spec=spec.dump())
+
+
+def create(caller: Caller, spec: AgentSpec, connection: dict[str, str] | None, request_id: str) -> Job:
+    """Create and deploy a new agent, under another slug if its own is taken.
+
+    `connection` holds the `provider`, `base_url`, `model` and `sealed_key` of a new connection for its model.
+    """
+    fields = {"spec": spec.dump(), "connection": connection, "always_new": True}
+    return submit(caller, Environment.PRODUCTION, list(STAGES), request_id, **fields)
+
+
+def deploy(caller: Caller, agent: Agent, environment: str, version: Version | None = None) -> Job:
+    """Deploy the agent's draft, or one of its versions."""
+    return submit(caller, environment, ["deploy"], agent=agent, version=version)
+
+
+def submit(caller: Caller, environment: str, stages: list[str], request_id: str = "", **fields: Any) -> Job:
+    """Hand a job to the worker, or run it here if there is none. Call it outside a transaction."""
+    caller.require_builder()
+    if environment not in Environment.values:
+        raise Invalid(Problem(("environment",), f"must be {' or '.join(Environment.values)}"))
+    fields |= {"workspace_id": caller.workspace_id, "caller": dataclasses.asdict(caller)}
+    job, _ = Job.objects.get_or_create(
+        request_id=request_id or uuid.uuid4().hex, defaults={"environment": environment, "stages": stages, **fields}
+    )
+    if not workers.wake(job.pk):
+        run(job.pk)
+    return job
+
+
+def wait(job: Job, patience: float = 3) -> Job:
+    """The finished job. Raises `PlatformError` if it failed. A worker that is busy or gone does not hold it up."""
+    give_up = time.monotonic() + patience
+    while Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING).exists():
+        if time.monotonic() > give_up:
+            run(job.pk)
+        time.sleep(POLL_SECONDS)
+    job.refresh_from_db()
+    if job.status == Job.Status.FAILED:
+        raise PlatformError(job.error, code="deploy_failed")
+    return job
+
+
+def run(job_id: int) -> None:
+    while advance(job_id):
+        pass
+
+
+def advance(job_id: int) -> bool:
+    """Run the job's next stage. Returns whether any remain."""
+    try:
+        with transaction.atomic():
+            job = Job.objects.select_for_update().filter(pk=job_id, status=Job.Status.RUNNING).first()
+            if not job:
+                return False
+            STAGES[job.stages[job.stages_done]](job)
+            job.stages_done += 1
+            if job.stages_done == len(job.stages):
+                job.status, job.spec, job.connection = Job.Status.DONE, None, None
+            job.save()
+            return job.status == Job.Status.RUNNING
+    except OperationalError:
+        raise  # The database is away or busy. The sweep will try this stage again.
+    except PlatformError as error:
+        fail(job_id, error.message)
+    except Exception:
+        log.exception("Job %s crashed", job_id)
+        fail(job_id, "The server hit an unexpected error. Its log has the details.")
+    return False
+
+
+@transaction.atomic
+def fail(job_id: int, cause: str) -> None:
+    ended = {"status": Job.Status.FAILED, "error": cause, "spec": None, "connection": None}
+    if Job.objects.filter(pk=job_id, status=Job.Status.RUNNING).update(**ended):
+        for model in (Step, Package, Agent, Connection):
+            model.objects.filter(staged_by=job_id).delete()
+
+
+def staged(job: Job) -> dict[str, Any]:
+    return {"workspace_id": job.workspace_id, "staged_by": job}
+
+
+def create_rules(job: Job) -> None:
+    drafts.create_steps(AgentSpec.parse(job.spec), ParserStep | RulesStep | PropertiesStep, **staged(job))
+
+
+def create_langchain_tasks(job: Job) -> None:
+    spec = AgentSpec.parse(job.spec)
+    if job.connection:
+        name = free_name(Connection.objects.filter(workspace_id=job.workspace_id), "name", spec.slug)
+        connection = Connection(name=name, **job.connection, **staged(job))
+        connection.prepare(Caller(**job.caller), crypto.unseal(connection.sealed_key))
+        connection.save()
+        job.spec = spec.model_dump(mode="json")
+        for step in (step for package in job.spec["packages"] for step in package["steps"] if step["type"] == "llm"):
+            step["model"]["connection"] = name
+    drafts.create_steps(AgentSpec.parse(job.spec), LlmStep, **staged(job))
+
+
+def create_output_sets(job: Job) -> None:
+    drafts.create_steps(AgentSpec.parse(job.spec), OutputStep, **staged(job))
+
+
+def create_packages(job: Job) -> None:
+    drafts.create_packages(AgentSpec.parse(job.spec), Step.objects.filter(staged_by=job), **staged(job))
+
+
+def create_agent(job: Job) -> None:
+    spec = AgentSpec.parse(job.spec)
+    if job.always_new:
+        spec = spec.model_copy(update={"slug": drafts.free_slug(job.workspace_id, spec.slug)})
+        job.spec = spec.dump()
+    job.agent = Agent.objects.within(job.workspace_id).filter(slug=spec.slug).first()
+    if not job.agent:
+        # Another job may be building the same file at this moment. They then share the row, and the later one wins.
+        twins = Agent.objects.filter(workspace_id=job.workspace_id, slug=spec.slug, staged_by__always_new=False)
+        job.agent = twins.first() or Agent(**staged(job))
+        job.agent.take(spec)
+        job.agent.save()
+
+
+def publish(job: Job) -> None:
+    if not (agent := job.agent):
+        raise Conflict("The agent was deleted while it was being deployed.")
+    if agent.archived_at:
+        raise Conflict(f'"{agent}" is archived. Restore it in the admin or the API first.')
+    if job.spec:
+        swap_in(job, agent, AgentSpec.parse(job.spec))
+    spec = job.version.spec if job.version else drafts.spec_of(agent)
+    job.warnings = drafts.check(job.workspace_id, spec)
+    job.version = job.version or Version.of(agent, spec, job.caller["name"])
+    job.version.serve(job.environment)
+
+
+def swap_in(job: Job, agent: Agent, spec: AgentSpec) -> None:
+    packages = Package.objects.filter(staged_by=job)
+    if drafts.spec_of(agent).packages == spec.packages:
+        packages.delete()  # Unchanged rows keep their ids, and so their admin links.
+    else:
+        agent.packages.all().delete()
+        packages.update(agent=agent, staged_by=None)
+        Step.objects.filter(staged_by=job).update(staged_by=None)
+    for connection in Connection.objects.filter(staged_by=job):
+        connection.staged_by = None
+        connection.store(Caller(**job.caller))
+    agent.take(spec)
+    agent.staged_by = None
+    agent.save()
+
+
+STAGES: dict[str, Callable[[Job], None]] = {
+    "rules": create_rules,
+    "langchain": create_langchain_tasks,
+    "output": create_output_sets,
+    "package": create_packages,
+    "agent": create_agent,
+    "deploy": publish,
+}
+LABELS = {
+    "rules": "Create behavior rules",
+    "langchain": "Create LangChain task",
+    "output": "Create output set",
+    "package": "Create package",
+    "agent": "Create agent",
+    "deploy": "Deploy agent",
+}

@@ -1,0 +1,90 @@
+"""The whole agent: what a Version holds and the runtime runs."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, TypeVar
+
+from anyascii import anyascii
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from builder import limits
+from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled
+from builder.spec.interview import CreateAgentStep, InterviewStep
+from builder.spec.llm import LlmStep
+from builder.spec.output import OutputStep
+from builder.spec.parser import ParserStep
+from builder.spec.properties import PropertiesStep
+from builder.spec.rules import RulesStep
+from builder.spec.step import BaseStep
+
+WIZARD = "agent-father"
+SLUG_LENGTH = 60
+
+S = TypeVar("S", bound=BaseStep)
+BuilderStep = ParserStep | RulesStep | PropertiesStep | LlmStep | OutputStep
+
+
+def slug_of(name: str) -> str:
+    return (
+        "-".join(re.findall(r"[a-z0-9]+", anyascii(name).lower().replace("'", "")))[:SLUG_LENGTH].strip("-") or "agent"
+    )
+
+
+def checked_slug(slug: str) -> str:
+    if not re.fullmatch(rf"[a-z0-9][a-z0-9_-]{{0,{SLUG_LENGTH + 9}}}", slug):
+        raise ValueError(f'may hold only lower-case letters, digits, - and _, as in "{slug_of(slug)}"')
+    return slug
+
+
+class Package(Spec):
+    name: Label = ""
+    steps: list[Annotated[BuilderStep, Field(discriminator="type")]] = []
+
+
+class Profile(Spec):
+    """An agent apart from its behaviour."""
+
+    model_config = ConfigDict(title="Agent")
+    name: Name = Field(title="Name")
+    slug: Annotated[Name, AfterValidator(checked_slug)] = Field(
+        "", title="Slug", description="Its name in links and in the API. Empty: made from the name."
+    )
+    description: LongText = Field("", title="Description")
+    access: Annotated[
+        Literal["private", "public"],
+        BeforeValidator(lambda access: str(access).lower()),
+        labelled("Access", private="Private: members and API keys", public="Public: anyone with the link"),
+    ] = "private"
+    fallback: LongText = Field(
+        "Sorry, I can't answer right now. Please try again in a moment.",
+        min_length=1,
+        title="Fallback wording",
+        description="What visitors read when a turn fails. Members and API keys get the cause.",
+    )
+    visitor_tokens_per_day: Annotated[int, Numeric] = Field(
+        limits.VISITOR_TOKENS_PER_DAY,
+        ge=0,
+        le=10**12,
+        title="Visitors' tokens per day",
+        description="What all visitors of a public agent may use together, per UTC day.",
+    )
+
+    @classmethod
+    def respell(cls, data: dict[str, Any]) -> dict[str, Any]:
+        return data if data.get("slug") else data | {"slug": slug_of(str(data.get("name", "")))}
+
+
+class AgentSpec(Profile):
+    packages: list[Package] = []
+
+    def steps(self, kind: type[S]) -> Iterator[S]:
+        """Every step of that kind, in the order in which they run."""
+        return (step for package in self.packages for step in package.steps if isinstance(step, kind))
+
+
+class ShippedPackage(Package):
+    steps: list[Annotated[BuilderStep | InterviewStep | CreateAgentStep, Field(discriminator="type")]] = []  # type: ignore[assignment]
+
+
+class ShippedSpec(AgentSpec):
+    packages: list[ShippedPackage] = []  # type: ignore[assignment]

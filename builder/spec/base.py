@@ -1,0 +1,178 @@
+"""The base of every spec class: forgiving about how a key is spelt, strict about what it means."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from builder import limits
+from builder.errors import Invalid, Problem
+
+
+def as_text(value: Any) -> Any:
+    """YAML reads `true` and `2024` as other types, where the author meant the text."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str) and "\0" in value:
+        raise ValueError("holds a NUL character")
+    return str(value) if isinstance(value, int | float) else value
+
+
+def as_names(value: Any) -> Any:
+    """A list of names may be typed as one line with commas."""
+    return [name.strip() for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+def as_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return re.sub(r"^(\s*\d),(\d\d?\s*)$", r"\1.\2", value) if isinstance(value, str) else value
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+LongText = Annotated[Text, Field(json_schema_extra={"widget": "textarea"})]
+Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), BeforeValidator(as_text)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), BeforeValidator(as_text)]
+Names = Annotated[list[Name], BeforeValidator(as_names)]
+Numeric = BeforeValidator(as_number)
+
+
+def labelled(title: str, description: str | None = None, **labels: str) -> Any:
+    """A choice whose values have labels for the admin's editor."""
+    return Field(title=title, description=description, json_schema_extra={"labels": dict(labels)})
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    known = list(known)
+    if close := difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.7):
+        return f'Did you mean "{close[0]}"?'
+    return f"Choose from: {', '.join(known)}." if known else ""
+
+
+@lru_cache(maxsize=1024)
+def snake_case(key: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[- ]", "_", key.strip()).lower()
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    SHORTHAND: ClassVar[str | None] = None
+    """The field that a bare value stands for."""
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Validate plain data. Raises `Invalid` with the path and cause of each fault."""
+        check_size(data)
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise Invalid(*(problem_of(details, data) for details in error.errors())) from None
+
+    def dump(self) -> dict[str, Any]:
+        """Plain data that `parse` reads back, without what is at its default."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @classmethod
+    def respell(cls, data: dict[str, Any]) -> dict[str, Any]:
+        """Translate other accepted spellings of this class's keys."""
+        return data
+
+    @model_validator(mode="before")
+    @classmethod
+    def read_keys(cls, data: Any) -> Any:
+        if cls.SHORTHAND and isinstance(data, str | int | float | list):
+            return {cls.SHORTHAND: data}
+        if not isinstance(data, dict):
+            return data
+        keyed = {snake_case(str(key)): value for key, value in data.items()}
+        if len(keyed) < len(data):
+            raise ValueError("has the same key twice, in two spellings")
+        keyed = cls.respell({key: value for key, value in keyed.items() if value is not None})
+        for key in keyed:
+            if key not in cls.model_fields:
+                hint = suggestion(key, cls.model_fields)
+                raise PydanticCustomError("unknown_key", "unknown key. {hint}", {"key": key, "hint": hint})
+        return keyed
+
+
+def check_size(data: Any) -> None:
+    """Refuse data that is too deep or too big. YAML aliases can make a small file either."""
+    level, values, characters = [data], 0, 0
+    for _ in range(limits.NESTING + 1):
+        containers = [value for value in level if isinstance(value, dict | list)]
+        values += sum(map(len, containers))
+        characters += sum(len(value) for value in level if isinstance(value, str))
+        if values > limits.AGENT_FILE_VALUES or characters > limits.AGENT_FILE_BYTES:
+            most = f"{limits.AGENT_FILE_VALUES:,} values or {limits.AGENT_FILE_BYTES:,} characters"
+            raise Invalid(Problem((), f"The definition holds more than {most}."))
+        if not containers:
+            return
+        level = [child for value in containers for child in (value.values() if isinstance(value, dict) else value)]
+    raise Invalid(Problem((), f"The definition is nested more than {limits.NESTING} levels deep."))
+
+
+CAUSES = {
+    "missing": "is required",
+    "model_type": "must be a mapping of keys to values",
+    "model_attributes_type": "must be a mapping of keys to values",
+    "list_type": "must be a list",
+    "string_type": "must be text",
+    "string_too_short": "must not be empty",
+    "too_short": "must not be empty",
+    "int_parsing": "must be a whole number",
+    "int_from_float": "must be a whole number",
+    "float_parsing": "must be a number",
+    "bool_parsing": "must be true or false",
+    "union_tag_not_found": 'needs a "type"',
+}
+
+
+def problem_of(details: ErrorDetails, data: Any) -> Problem:
+    path, context = tuple(without_tags(details["loc"], data)), details.get("ctx", {})
+    match details["type"]:
+        case "unknown_key":
+            return Problem((*path, context["key"]), details["msg"])
+        case "union_tag_invalid":
+            hint = suggestion(context["tag"], re.findall(r"'(\w+)'", context["expected_tags"]))
+            return Problem((*path, "type"), f'unknown type "{context["tag"]}". {hint}')
+        case kind:
+            cause = re.sub(r"^(Input|String) should", "must", details["msg"].removeprefix("Value error, "))
+            return Problem(path, CAUSES.get(kind, cause))
+
+
+def without_tags(location: tuple[str | int, ...], data: Any) -> Iterator[str | int]:
+    """Pydantic puts the `type` of a list's item into the path, where the author wrote no such key."""
+    tag = None
+    for part in location:
+        if part == tag:
+            tag = None
+            continue
+        yield part
+        if isinstance(data, dict):
+            data = next((value for key, value in data.items() if snake_case(str(key)) == part), None)
+        else:
+            data = data[part] if isinstance(data, list) and isinstance(part, int) and part < len(data) else None
+        tag = data.get("type") if isinstance(data, dict) else None
+
+
+class Typed(Spec):
+    """One of several kinds of thing in a list, told apart by `type`."""
+
+    @model_serializer(mode="wrap")
+    def keep_type(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {"type": self.__dict__["type"], **dump(self)}

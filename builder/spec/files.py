@@ -1,0 +1,100 @@
+"""Agent files: YAML or JSON in, YAML out."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Hashable
+from typing import Any
+
+import yaml
+
+from builder import limits
+from builder.errors import PlatformError, TooLarge
+from builder.spec.agent import AgentSpec, Profile
+from builder.spec.short_form import ShortForm, shorten
+
+
+class Loader(yaml.CSafeLoader):
+    """Guesses a type only where nothing is lost by it: `no`, `007`, `1.10` and `12:30` stay as typed."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f'the key "{key.value}" appears twice', problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+for tag, pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|false",
+    "int": r"0|-?[1-9][0-9]{0,17}",
+    "float": r"-?(0|[1-9][0-9]{0,6})\.([0-9]{0,7}[1-9]|0)",
+    "merge": r"<<",
+}.items():
+    Loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"), None)
+
+
+class Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        # Outside double quotes, YAML reads these three characters as line breaks and folds them.
+        style = '"' if re.search("[\x85\u2028\u2029]", data) else "|" if "\n" in data else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+
+Dumper.add_representer(str, Dumper.represent_str)
+
+
+def read(content: bytes) -> Any:
+    """The plain data in an agent file. Raises `PlatformError` with the line and the cause."""
+    if len(content) > limits.AGENT_FILE_BYTES:
+        raise TooLarge(f"An agent file may be at most {limits.AGENT_FILE_BYTES // 10**6} MB.")
+    try:
+        data = json.loads(content, object_pairs_hook=without_twins)
+    except (ValueError, RecursionError):
+        data = read_yaml(content)
+    if not isinstance(data, dict):
+        raise PlatformError('An agent file is a YAML or JSON mapping with at least a name, as in "name: Support".')
+    return data
+
+
+def without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise PlatformError(f'The key "{Counter(key for key, _ in pairs).most_common(1)[0][0]}" appears twice.')
+    return mapping
+
+
+def read_yaml(content: bytes) -> Any:
+    try:
+        depth = 0
+        for event in yaml.parse(content, Loader):  # Composing recurses in C, so the depth is checked first.
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > limits.NESTING:
+                raise PlatformError(f"The file is nested more than {limits.NESTING} levels deep.")
+        return yaml.load(content, Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise PlatformError(f"Line {line} is not valid YAML or JSON: {error.problem}.{advice(error)}") from None
+    except yaml.reader.ReaderError as error:
+        raise PlatformError(f"The file is not UTF-8 text: {error.reason} at byte {error.position}.") from None
+    except ValueError as error:
+        raise PlatformError(f"The file is not valid YAML: {error}.") from None
+
+
+def advice(error: yaml.MarkedYAMLError) -> str:
+    if "mapping values are not allowed" in str(error.problem):
+        return ' Put quotes around text that holds ": ".'
+    if "cannot start any token" in str(error.problem):
+        return " Indent with spaces, not tabs, and put quotes around text that starts with a symbol."
+    return ""
+
+
+def write(spec: AgentSpec) -> str:
+    """The agent file for a spec, in the short form if that expands to the same."""
+    data = (shorten(spec) or spec).dump()
+    first = [*Profile.model_fields, "intro"]
+    ordered = {key: data[key] for key in (*first, *ShortForm.model_fields, "packages") if key in data}
+    return yaml.dump(ordered, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -1,0 +1,72 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from builder.spec import templates
+from builder.spec.base import LongText, Name, Spec, Text, labelled
+from builder.spec.expressions import Expressions
+from builder.spec.step import BaseStep
+
+
+class Message(Spec):
+    model_config = ConfigDict(title="Message")
+    SHORTHAND = "alternatives"
+    alternatives: Annotated[
+        list[LongText], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+    ] = Field(title="Wordings", min_length=1, description="One is picked at random. Markdown works.")
+    literal: bool = Field(
+        False, title="Send as typed", description="If off, it is a template: Hello {{ properties.name }}!"
+    )
+
+    @model_validator(mode="after")
+    def check_templates(self) -> Self:
+        for text in [] if self.literal else self.alternatives:
+            templates.checked(text)
+        return self
+
+
+class QuickReply(Spec):
+    model_config = ConfigDict(title="Quick reply")
+    SHORTHAND = "label"
+    label: Name = Field(title="Button")
+    value: Text = Field("", title="Value", description="What the agent receives. Default: the button's text.")
+    expressions: Expressions = Field(
+        "", title="Means", description="For rules to match. Default: the button's text, as in yes_please."
+    )
+
+
+class Ask(Spec):
+    model_config = ConfigDict(title="Ask for a value")
+    SHORTHAND = "name"
+    name: Name = Field(title="Property", description="The next message is saved under this name.")
+    kind: Annotated[
+        Literal["text", "secret"], labelled("Kind", text="plain text", secret="a secret: typed hidden, kept encrypted")
+    ] = "text"
+
+
+class Output(Spec):
+    model_config = ConfigDict(title="Output")
+    action: Name = Field(title="On the action")
+    times_occurred: int = Field(
+        0, ge=0, title="After so many repeats", description="0 is the first time. The highest goes on being used."
+    )
+    messages: list[Message] = Field([], title="Say")
+    quick_replies: list[QuickReply] = Field([], title="Quick replies")
+    ask: Ask | None = Field(None, title="Ask for a value")
+
+
+class OutputStep(BaseStep):
+    """What the agent says when actions are triggered."""
+
+    model_config = ConfigDict(title="Output set")
+    type: Literal["output"] = "output"
+    outputs: list[Output] = Field([], title="Outputs")
+
+    @model_validator(mode="after")
+    def check_twins(self) -> Self:
+        seen = set()
+        for output in self.outputs:
+            if (key := (output.action, output.times_occurred)) in seen:
+                raise ValueError(f'two outputs are for the action "{output.action}" after {key[1]} repeats')
+            seen.add(key)
+        return self

@@ -1,0 +1,50 @@
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+
+from builder.spec import templates
+from builder.spec.base import Name, Names, Spec, labelled, snake_case
+from builder.spec.paths import Path
+from builder.spec.step import BaseStep
+
+Scope = Annotated[
+    Literal["step", "conversation", "long_term", "secret"],
+    BeforeValidator(lambda scope: snake_case(str(scope))),
+    labelled(
+        "Kept",
+        step="for this turn",
+        conversation="for this conversation",
+        long_term="for this user, across conversations",
+        secret="for this conversation, encrypted and never shown",
+    ),
+]
+
+
+class Assignment(Spec):
+    model_config = ConfigDict(title="Property")
+    actions: Names = Field(title="On the actions", min_length=1, description="Use * for any action.")
+    name: Name = Field(title="Set the property")
+    value: JsonValue = Field(
+        None, title="To", description="Text is a template, such as {{ properties.visits | plus: 1 }}."
+    )
+    from_path: Path | None = Field(None, title="Or copy from", description="Such as memory.current.input.")
+    scope: Scope = "conversation"
+    override: bool = Field(True, title="Replace an earlier value")
+
+    @model_validator(mode="after")
+    def check_source(self) -> Self:
+        if (self.value is None) == (self.from_path is None):
+            raise ValueError("needs either a value or a path to copy from")
+        if isinstance(self.value, str):
+            templates.checked(self.value)
+        if self.scope == "secret" and self.value is not None and not templates.is_template(str(self.value)):
+            raise ValueError("would keep a secret in the agent's definition. Ask the user for it instead")
+        return self
+
+
+class PropertiesStep(BaseStep):
+    """Remembers values when actions are triggered."""
+
+    model_config = ConfigDict(title="Property set")
+    type: Literal["properties"] = "properties"
+    set: list[Assignment] = Field([], title="Properties")

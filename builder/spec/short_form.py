@@ -1,0 +1,52 @@
+"""The short form of an agent file: one package in which any input goes to a model."""
+
+from typing import Any
+
+from pydantic import Field
+
+from builder.errors import Invalid, Problem
+from builder.spec.agent import AgentSpec, Package, Profile
+from builder.spec.base import LongText, snake_case
+from builder.spec.conditions import InputMatcher
+from builder.spec.llm import LlmStep, ModelSettings
+from builder.spec.output import Message, Output, OutputStep
+from builder.spec.rules import Rule, RuleGroup, RulesStep
+from builder.spec.step import SEND_MESSAGE, START
+
+ANY_INPUT = Rule(name="Answer any message", conditions=[InputMatcher(expressions="*")], actions=[SEND_MESSAGE])
+
+
+def fields_of(source: Any, kind: type[Profile | ModelSettings]) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in kind.model_fields}
+
+
+class ShortForm(ModelSettings, Profile):
+    intro: LongText = Field("", title="Intro", description="The first message of every conversation, sent as typed.")
+
+    def expand(self) -> AgentSpec:
+        intro = (
+            [Output(action=START, messages=[Message(alternatives=[self.intro], literal=True)])] if self.intro else []
+        )
+        rules = RulesStep(groups=[RuleGroup(rules=[ANY_INPUT])])
+        package = Package(steps=[rules, LlmStep(**fields_of(self, ModelSettings)), OutputStep(outputs=intro)])
+        return AgentSpec(**fields_of(self, Profile), packages=[package])
+
+
+def expand(data: Any) -> AgentSpec:
+    """The spec that an agent file's data stands for, in either form. Raises `Invalid`."""
+    keys = {snake_case(str(key)) for key in data} if isinstance(data, dict) else set()
+    if "packages" not in keys:
+        return ShortForm.parse(data).expand()
+    if mixed := sorted(keys & ShortForm.model_fields.keys() - Profile.model_fields.keys()):
+        raise Invalid(*(Problem((key,), 'cannot stand beside "packages". Move it into a step') for key in mixed))
+    return AgentSpec.parse(data)
+
+
+def shorten(spec: AgentSpec) -> ShortForm | None:
+    """The short form that expands to exactly this spec, if there is one."""
+    if not (task := next(spec.steps(LlmStep), None)):
+        return None
+    messages = [message for step in spec.steps(OutputStep) for output in step.outputs for message in output.messages]
+    intro = messages[0].alternatives[0] if messages else ""
+    short = ShortForm(**fields_of(spec, Profile), **fields_of(task, ModelSettings), intro=intro)
+    return short if short.expand() == spec else None

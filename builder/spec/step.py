@@ -1,0 +1,13 @@
+from pydantic import Field
+
+from builder.spec.base import Label, Typed
+
+START = "CONVERSATION_START"
+END = "CONVERSATION_END"
+STOP = "STOP_CONVERSATION"
+CATCH_INPUT = "CATCH_ANY_INPUT_AS_PROPERTY"
+SEND_MESSAGE = "send_message"
+
+
+class BaseStep(Typed):
+    name: Label = Field("", title="Name", description="Only for you, to tell steps apart.")

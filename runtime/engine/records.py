@@ -1,0 +1,127 @@
+"""A turn as the API shows it and the database keeps it, and the events that announce its parts."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+Status = Literal["running", "completed", "failed", "cancelled"]
+HIDDEN = "••••••••"
+"""Stands wherever a secret was."""
+
+
+class Text(Struct, tag="text"):
+    text: str
+
+
+class ToolUse(Struct, tag="tool"):
+    id: str
+    name: str
+    arguments: Any = None
+    result: str | None = None
+    status: Literal["running", "done", "failed"] = "running"
+
+
+class Stage(Struct, tag="progress"):
+    id: str
+    label: str
+    status: Literal["waiting", "running", "done", "failed"] = "waiting"
+
+
+Part = Text | ToolUse | Stage
+
+
+class QuickReply(Struct):
+    label: str
+    value: str
+
+
+class Ask(Struct):
+    name: str
+    kind: Literal["text", "secret"] = "text"
+
+
+class Position(Struct):
+    """How far a series of questions has come."""
+
+    step: int
+    of: int
+
+
+class Usage(Struct):
+    prompt: int = 0
+    completion: int = 0
+    total: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.prompt + other.prompt, self.completion + other.completion, self.total + other.total)
+
+
+class Failure(Struct):
+    code: str
+    message: str
+
+
+class TurnRecord(Struct):
+    conversation: str
+    number: int
+    version: int
+    agent: str
+    input: str
+    status: Status = "running"
+    text: str = ""
+    messages: list[Part] = []
+    quick_replies: list[QuickReply] = []
+    ask: Ask | None = None
+    position: Position | None = None
+    approvals: list[dict[str, Any]] = []
+    actions: list[str] = []
+    usage: Usage = msgspec.field(default_factory=Usage)
+    error: Failure | None = None
+    retry: bool = False
+    """It takes the place of the turn before it."""
+    ends_conversation: bool = False
+
+    def for_visitor(self, fallback: str) -> "TurnRecord":
+        """Without what tools were asked and answered, and without the cause of a failure."""
+        messages = [
+            replace(part, arguments=None, result=None) if isinstance(part, ToolUse) else part for part in self.messages
+        ]
+        error = self.error and Failure("failed", fallback)
+        return replace(self, messages=messages, error=error, text=self.text or (fallback if error else ""))
+
+
+class Delta(Struct, tag="delta"):
+    text: str
+
+
+class ToolCall(Struct, tag="tool_call"):
+    id: str
+    name: str
+    arguments: Any
+
+
+class ToolResult(Struct, tag="tool_result"):
+    id: str
+    name: str
+    result: str | None
+    status: Literal["done", "failed"]
+
+
+class Done(Struct, tag="done"):
+    turn: TurnRecord
+
+
+Event = Delta | ToolCall | ToolResult | Stage | Done
+
+
+def event_for_visitor(event: Event, fallback: str) -> Event:
+    match event:
+        case ToolCall():
+            return replace(event, arguments=None)
+        case ToolResult():
+            return replace(event, result=None)
+        case Done(turn):
+            return Done(turn.for_visitor(fallback))
+    return event

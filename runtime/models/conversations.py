@@ -1,0 +1,102 @@
+"""Conversations and their turns. `runtime.turns.store` writes them; everything else only reads."""
+
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from django.db import models
+
+from builder.models import Agent, Environment, Version
+from builder.models.workspaces import Scoped
+from runtime.engine.records import TurnRecord
+from runtime.engine.state import decode_state
+
+
+class Conversation(Scoped):
+    class Status(models.TextChoices):
+        OPEN = "open"
+        ENDED = "ended"
+
+    class Channel(models.TextChoices):
+        MEMBER = "member", "Member"
+        VISITOR = "visitor", "Visitor"
+        KEY = "key", "API"
+        TERMINAL = "terminal", "Terminal"
+
+    id = models.CharField(primary_key=True, max_length=32, editable=False)
+    agent = models.ForeignKey(Agent, models.RESTRICT, related_name="conversations", db_index=False)
+    environment = models.CharField(max_length=20, choices=Environment)
+    channel = models.CharField(max_length=10, choices=Channel)
+    user = models.CharField(max_length=200, blank=True, help_text="Unique within the channel.")
+    managed = models.BooleanField(default=False)
+    status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    title = models.CharField(max_length=100, blank=True, help_text="The start of the first message.")
+    state = models.TextField(default="{}")
+    turns_taken = models.PositiveIntegerField(default=0)
+    turns_finished = models.PositiveIntegerField(default=0, help_text="So also the number of the turn that may run.")
+    updated_at = models.DateTimeField("last active", auto_now=True)
+
+    class Meta:
+        ordering = ["-id"]  # Ids start with the time.
+        indexes = [models.Index(fields=["agent", "channel", "user"])]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "user"],
+                condition=models.Q(managed=True, status="open"),
+                name="one_managed_conversation",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.title or "New conversation"
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return decode_state(self.state).properties
+
+
+class Turn(models.Model):
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns", db_index=False)
+    number = models.PositiveIntegerField()
+    version = models.ForeignKey(Version, models.RESTRICT, related_name="+", db_index=False)
+    status = models.CharField(max_length=20)
+    data = models.TextField(help_text="A TurnRecord.")
+    idempotency_key = models.CharField(max_length=64, null=True, help_text="Its hash.")  # noqa: DJ001
+    request_digest = models.CharField(max_length=64, blank=True, help_text="Tells a repeat from a reuse of the key.")
+
+    request = models.TextField(blank=True, help_text="What was sent, sealed if it may be secret. Kept while it runs.")
+    journal = models.TextField(blank=True, help_text="What it has done so far. Kept while it runs.")
+    epoch = models.PositiveIntegerField(default=0, help_text="Raised by each claim. Every write depends on it.")
+    lease_until = models.FloatField(null=True, help_text="Unix time. Null once it has finished.")
+    stop_requested = models.BooleanField(default=False)
+
+    exchange = models.TextField(null=True, help_text="What later turns show the model of it.")  # noqa: DJ001
+    expressions = models.TextField(default="[]")
+    log = models.TextField(blank=True, help_text="The model's requests and responses, if a task logs them.")
+    tokens = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["number"]
+        indexes = [models.Index(fields=["lease_until"], condition=models.Q(lease_until__isnull=False), name="leases")]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "number"], name="one_turn_number"),
+            models.UniqueConstraint(
+                fields=["conversation", "idempotency_key"],
+                condition=models.Q(idempotency_key__isnull=False),
+                name="one_idempotency_key",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Turn {self.number}"
+
+    @cached_property
+    def record(self) -> TurnRecord:
+        return msgspec.json.decode(self.data, type=TurnRecord)
+
+    @property
+    def log_entries(self) -> list[dict[str, Any]]:
+        """Each has `kind` (request or response), `task` and `body`."""
+        return msgspec.json.decode(self.log or "[]", type=list[dict[str, Any]])

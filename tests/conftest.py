@@ -1,0 +1,165 @@
+import os
+import shutil
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import connection as database
+from hypothesis import settings as hypothesis_settings
+
+from builder import pipeline
+from builder.caller import Caller
+from builder.models import ApiKey, Connection, Membership, Workspace
+from tests.support.clients import Api
+from tests.support.servers import Installation, ScriptedModel, serving
+
+hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), database.cursor() as cursor:
+        cursor.execute("PRAGMA journal_mode=WAL")
+
+
+# The cast: an owner and a member of `workspace`, and an outsider who belongs to `elsewhere`.
+
+
+@pytest.fixture
+def workspace(db):
+    return Workspace.objects.create(slug="default", name="Default")
+
+
+@pytest.fixture
+def elsewhere(workspace):
+    return Workspace.objects.create(slug="elsewhere", name="Elsewhere")
+
+
+def person(name, workspace, **flags):
+    user = User.objects.create_user(name, password="correct horse battery", is_staff=True, **flags)
+    Membership.objects.create(user=user, workspace=workspace)
+    return user
+
+
+@pytest.fixture
+def owner(workspace):
+    return person("owner", workspace, is_superuser=True)
+
+
+@pytest.fixture
+def member(workspace):
+    return person("member", workspace)
+
+
+@pytest.fixture
+def outsider(elsewhere):
+    return person("outsider", elsewhere)
+
+
+@pytest.fixture
+def operator(workspace):
+    return Caller.terminal(workspace.pk)
+
+
+@pytest.fixture
+def key(workspace):
+    return ApiKey(workspace=workspace).issue()
+
+
+@pytest.fixture(scope="session")
+def model_process():
+    model = ScriptedModel()
+    yield model
+    model.stop()
+
+
+@pytest.fixture
+def model(model_process):
+    model_process.forget()
+    return model_process
+
+
+@pytest.fixture
+def connection(operator, model):
+    """The workspace's default connection, `main`, to the scripted model."""
+    main = Connection(name="main", provider="openai-compatible", base_url=model.url, model="scripted")
+    main.prepare(operator, model.KEY)
+    main.store(operator)
+    return main
+
+
+@pytest.fixture
+def deploy(operator):
+    """Deploy an agent file, given as keywords, and return the agent."""
+
+    def deploy(name="Support", environment="production", caller=operator, **keys):
+        return pipeline.wait(pipeline.apply(caller, {"name": name, **keys}, environment)).agent
+
+    return deploy
+
+
+@pytest.fixture(scope="session")
+def web_server(django_db_setup):
+    from agentplatform.asgi import application
+
+    with serving(application, lifespan="off") as url:
+        yield url
+
+
+@pytest.fixture
+def server(transactional_db, web_server, settings):
+    """The address of the real web server, on the test database. With no worker, jobs run where they are submitted."""
+    settings.PUBLIC_URL = web_server
+    return web_server
+
+
+@pytest.fixture
+def api(server, key):
+    with Api(server, key) as api:
+        yield api
+
+
+@pytest.fixture
+def installation(tmp_path):
+    installation = Installation(tmp_path / "home")
+    yield installation
+    installation.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in the tests' thread.
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails the test on any script error or breach of the content security policy."""
+    context = browser.new_context(
+        viewport={"width": 1280, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+    )
+    page, errors = context.new_page(), []
+    page.set_default_timeout(20_000)
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
+    yield page
+    context.close()
+    assert not errors
+
+
+@pytest.fixture
+def sign_in(page, server, client):
+    """Sign a user in, in the browser."""
+
+    def sign_in(user):
+        client.force_login(user)
+        page.context.add_cookies(
+            [{"name": name, "value": each.value, "url": server} for name, each in client.cookies.items()]
+        )
+
+    return sign_in
