@@ -1,0 +1,113 @@
+/** The conversation API. Nothing here touches the page. */
+
+export class ApiError extends Error {
+  /** `status` is 0 when no answer arrived; `message` is empty unless the server gave one. */
+  constructor(status, message = "") {
+    super(message);
+    this.status = status;
+  }
+
+  get transient() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+function unreachable() {
+  throw new ApiError(0);
+}
+
+/** Not crypto.randomUUID, which plain http lacks. */
+export function idempotencyKey() {
+  return Array.from(crypto.getRandomValues(new Uint32Array(4)), (number) => number.toString(36)).join("-");
+}
+
+/** A turn's events up to `done`. Throws if the stream breaks off before it. */
+async function* eventsOf(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (;;) {
+    const { value, done } = await reader.read().catch(unreachable);
+    if (done) unreachable();
+    const lines = (unfinished + value).split("\n");
+    unfinished = lines.pop();
+    for (const line of lines.filter((each) => each.startsWith("data:"))) {
+      const event = JSON.parse(line.slice("data:".length));
+      yield event;
+      if (event.type === "done") return;
+    }
+  }
+}
+
+/** The query that asks for the page after this one, or null. The link's host may be one behind a proxy. */
+function nextQuery(page) {
+  return page.next && Object.fromEntries(new URL(page.next, location.href).searchParams);
+}
+
+export class Api {
+  constructor(config) {
+    this.config = config;
+  }
+
+  start() {
+    const { agent, environment } = this.config;
+    return this.#json(`/agents/${agent.slug}/conversations/`, { body: { environment } });
+  }
+
+  /** One page of the viewer's conversations. Pass its `next` to get the following one. */
+  async conversations(next) {
+    const { agent, environment } = this.config;
+    const page = await this.#json("/conversations/", {
+      query: { agent: agent.slug, environment, mine: true, ...next },
+    });
+    return { results: page.results, next: nextQuery(page) };
+  }
+
+  conversation(id) {
+    return this.#json(`/conversations/${id}/`);
+  }
+
+  async turns(id) {
+    const turns = [];
+    for (let query = {}; query;) {
+      const page = await this.#json(`/conversations/${id}/turns/`, { query });
+      turns.push(...page.results);
+      query = nextQuery(page);
+    }
+    return turns;
+  }
+
+  /** Resolves once the server has taken the message. */
+  async send(id, { text, retry, key }, signal) {
+    const response = await this.#request(`/conversations/${id}/messages/`, {
+      body: { text, stream: true, ...(retry && { retry }) },
+      headers: { "Idempotency-Key": key },
+      signal,
+    });
+    return { number: Number(response.headers.get("X-Turn-Number")), events: eventsOf(response) };
+  }
+
+  async events(id, number, signal) {
+    return eventsOf(await this.#request(`/conversations/${id}/turns/${number}/events/`, { signal }));
+  }
+
+  stop(id) {
+    return this.#request(`/conversations/${id}/stop/`, { body: {} });
+  }
+
+  async #json(path, options) {
+    return (await this.#request(path, options)).json().catch(unreachable);
+  }
+
+  async #request(path, { query, body, headers, signal } = {}) {
+    const url = `${this.config.api}${path}?${new URLSearchParams({ ...query, ...this.config.query })}`;
+    const post = body && {
+      method: "POST",
+      body: JSON.stringify(body),
+      headers: { "Content-Type": "application/json", "X-CSRFToken": this.config.csrfToken, ...headers },
+    };
+    const response = await fetch(url, { cache: "no-store", signal, ...post }).catch(unreachable);
+    if (response.ok) return response;
+    const answer = await response.json().catch(() => null);
+    throw new ApiError(response.status, answer?.error?.message);
+  }
+}
