@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db import transaction
 
-from builder.errors import Invalid, Problem
-from builder.models import Agent, Connection, Package, Step
+from builder.errors import Invalid, NotFound, Problem
+from builder.models import Agent, Connection, Environment, Package, Step, Version
 from builder.models.agents import free_name
 from builder.spec.agent import SLUG_LENGTH, AgentSpec
 from builder.spec.base import suggestion
@@ -23,6 +23,16 @@ def spec_of(agent: Agent) -> AgentSpec:
         for package in agent.packages.prefetch_related("steps")
     ]
     return AgentSpec.parse({**agent.profile.dump(), "packages": packages})
+
+
+def exported(agent: Agent, environment: str | None = None) -> tuple[AgentSpec, Version | None]:
+    """What is live in the environment. With none named: in production, or else in test, or else the draft."""
+    live = {each.environment: each.version for each in agent.deployments.all()}
+    if environment and environment not in live:
+        raise NotFound(f'"{agent}" is not deployed to {environment}.')
+    version = live.get(environment or Environment.PRODUCTION) or live.get(Environment.TEST)
+    # A version keeps the slug it was deployed under, and a file with a former slug would make a second agent.
+    return version.spec.model_copy(update={"slug": agent.slug}) if version else spec_of(agent), version
 
 
 def create_steps(spec: AgentSpec, kinds: Any = BaseStep, **fields: Any) -> list[Step]:

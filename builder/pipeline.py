@@ -19,7 +19,8 @@ from builder.errors import Conflict, Invalid, PlatformError, Problem
 from builder.models import Agent, Connection, Environment, Job, Package, Step, Version
 from builder.models.agents import free_name
 from builder.spec import short_form
-from builder.spec.agent import AgentSpec
+from builder.spec.agent import WIZARD, AgentSpec
+from builder.spec.base import snake_case
 from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
@@ -32,13 +33,21 @@ POLL_SECONDS = 0.02
 
 def apply(caller: Caller, data: Any, environment: str = Environment.PRODUCTION) -> Job:
     """Create or replace the agent that an agent file's data describes, and deploy it."""
+    return submit(caller, environment, list(STAGES), spec=checked(caller, data).dump())
+
+
+def checked(caller: Caller, data: Any) -> AgentSpec:
+    """The spec for an agent file's data. Raises `Invalid` if it cannot be applied in the caller's workspace."""
     spec = short_form.expand(data)
     existing = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
-    if existing and not data.get("slug") and existing.name.casefold() != spec.name.casefold():
+    names_slug = any(snake_case(str(key)) == "slug" and value for key, value in data.items())
+    if existing and not names_slug and existing.name.casefold() != spec.name.casefold():
         cause = f'the agent "{existing}" has the slug "{spec.slug}". Give that slug to replace it, or another'
         raise Invalid(Problem(("slug",), cause))
+    if spec.slug == WIZARD:
+        raise Invalid(Problem(("slug",), f'"{WIZARD}" is the wizard\'s. Give another'))
     drafts.check(caller.workspace_id, spec)
-    return submit(caller, environment, list(STAGES), spec=spec.dump())
+    return spec
 
 
 def create(caller: Caller, spec: AgentSpec, connection: dict[str, str] | None, request_id: str) -> Job:

@@ -2,7 +2,6 @@ from django.contrib.auth.models import AnonymousUser, User
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
-from rest_framework.views import APIView
 
 from builder import access
 from builder.caller import Caller
@@ -23,7 +22,7 @@ class CallerAuthentication(SessionAuthentication):
 
 
 class CanBuild(BasePermission):
-    def has_permission(self, request: Request, view: APIView) -> bool:
+    def has_permission(self, request: Request, view: object) -> bool:
         if isinstance(request.auth, Caller):
             request.auth.require_builder()
             return True

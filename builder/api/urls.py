@@ -1,3 +1,34 @@
-from django.urls import URLPattern
+from django.urls import include, path, re_path
+from django.views.generic import TemplateView
+from drf_spectacular.views import SpectacularAPIView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from builder.api import agents, credentials, errors, releases, schema, steps
+from builder.models import OutputSet, Parser, PropertySet, RuleSet
+
+router = SimpleRouter()
+router.register("workspaces", credentials.WorkspaceViewSet)
+router.register("connections", credentials.ConnectionViewSet)
+router.register("secrets", credentials.SecretViewSet)
+router.register("api-keys", credentials.ApiKeyViewSet)
+router.register("agents", agents.AgentViewSet)
+router.register("packages", steps.PackageViewSet)
+router.register("parsers", steps.viewset_for(Parser))
+router.register("rule-sets", steps.viewset_for(RuleSet))
+router.register("property-sets", steps.viewset_for(PropertySet))
+router.register("langchain-tasks", steps.LangChainTaskViewSet)
+router.register("output-sets", steps.viewset_for(OutputSet))
+router.register("versions", releases.VersionViewSet)
+router.register("deployments", releases.DeploymentViewSet)
+router.register("jobs", releases.JobViewSet)
+
+urlpatterns = [
+    path("v1/", include(router.urls)),
+    path("v1/apply/", releases.ApplyView.as_view()),
+    path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="api-schema"),
+    path("schema/agent-file/", schema.agent_file_schema),
+    path("docs/", TemplateView.as_view(template_name="api/docs.html"), name="api-docs"),
+    path("docs/start.js", TemplateView.as_view(template_name="api/docs.js", content_type="text/javascript")),
+    re_path("", errors.no_such_endpoint),
+]

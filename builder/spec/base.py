@@ -1,9 +1,11 @@
 """The base of every spec class: forgiving about how a key is spelt, strict about what it means."""
 
 import difflib
+import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -22,13 +24,13 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from builder import limits
 from builder.errors import Invalid, Problem
 
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
 
 def as_text(value: Any) -> Any:
     """YAML reads `true` and `2024` as other types, where the author meant the text."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str) and "\0" in value:
-        raise ValueError("holds a NUL character")
     return str(value) if isinstance(value, int | float) else value
 
 
@@ -58,7 +60,7 @@ def labelled(title: str, description: str | None = None, **labels: str) -> Any:
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     known = list(known)
-    if close := difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.7):
+    if close := difflib.get_close_matches(word[:200].lower(), known, n=1, cutoff=0.7):
         return f'Did you mean "{close[0]}"?'
     return f"Choose from: {', '.join(known)}." if known else ""
 
@@ -77,7 +79,7 @@ class Spec(BaseModel):
     @classmethod
     def parse(cls, data: Any) -> Self:
         """Validate plain data. Raises `Invalid` with the path and cause of each fault."""
-        check_size(data)
+        check_data(data)
         try:
             return cls.model_validate(data)
         except ValidationError as error:
@@ -110,15 +112,36 @@ class Spec(BaseModel):
         return keyed
 
 
+def check_data(data: Any) -> None:
+    """Refuse what is too big to validate, and what no database can store. Raises `Invalid`."""
+    check_size(data)
+    if problems := list(unstorable(data)):
+        raise Invalid(*problems)
+
+
+def unstorable(data: Any, *path: str | int) -> Iterator[Problem]:
+    if isinstance(data, str) and (found := UNSTORABLE.search(data)):
+        yield Problem(path, "holds a NUL character" if found[0] == "\0" else "holds half of a surrogate pair")
+    elif isinstance(data, float) and not math.isfinite(data):
+        yield Problem(path, "must be a finite number")
+    elif isinstance(data, list):
+        for position, item in enumerate(data):
+            yield from unstorable(item, *path, position)
+    elif isinstance(data, dict):
+        for key, value in data.items():
+            yield from list(unstorable(key, *path)) or unstorable(value, *path, str(key))
+
+
 def check_size(data: Any) -> None:
     """Refuse data that is too deep or too big. YAML aliases can make a small file either."""
-    level, values, characters = [data], 0, 0
+    level, values, characters, most_values = [data], 0, 0, limits.AGENT_FILE_VALUES
     for _ in range(limits.NESTING + 1):
         containers = [value for value in level if isinstance(value, dict | list)]
         values += sum(map(len, containers))
-        characters += sum(len(value) for value in level if isinstance(value, str))
-        if values > limits.AGENT_FILE_VALUES or characters > limits.AGENT_FILE_BYTES:
-            most = f"{limits.AGENT_FILE_VALUES:,} values or {limits.AGENT_FILE_BYTES:,} characters"
+        keys = (key for value in containers if isinstance(value, dict) and values <= most_values for key in value)
+        characters += sum(len(text) for text in chain(level, keys) if isinstance(text, str))
+        if values > most_values or characters > limits.AGENT_FILE_BYTES:
+            most = f"{most_values:,} values or {limits.AGENT_FILE_BYTES:,} characters"
             raise Invalid(Problem((), f"The definition holds more than {most}."))
         if not containers:
             return
@@ -135,6 +158,9 @@ CAUSES = {
     "string_too_short": "must not be empty",
     "too_short": "must not be empty",
     "int_parsing": "must be a whole number",
+    "int_type": "must be a whole number",
+    "float_type": "must be a number",
+    "bool_type": "must be true or false",
     "int_from_float": "must be a whole number",
     "float_parsing": "must be a number",
     "bool_parsing": "must be true or false",
@@ -143,10 +169,11 @@ CAUSES = {
 
 
 def problem_of(details: ErrorDetails, data: Any) -> Problem:
-    path, context = tuple(without_tags(details["loc"], data)), details.get("ctx", {})
+    context = details.get("ctx", {})
+    path = tuple(as_written(details["loc"], data))
     match details["type"]:
         case "unknown_key":
-            return Problem((*path, context["key"]), details["msg"])
+            return Problem(tuple(as_written((*details["loc"], context["key"]), data)), details["msg"])
         case "union_tag_invalid":
             hint = suggestion(context["tag"], re.findall(r"'(\w+)'", context["expected_tags"]))
             return Problem((*path, "type"), f'unknown type "{context["tag"]}". {hint}')
@@ -155,17 +182,19 @@ def problem_of(details: ErrorDetails, data: Any) -> Problem:
             return Problem(path, CAUSES.get(kind, cause))
 
 
-def without_tags(location: tuple[str | int, ...], data: Any) -> Iterator[str | int]:
-    """Pydantic puts the `type` of a list's item into the path, where the author wrote no such key."""
+def as_written(location: tuple[str | int, ...], data: Any) -> Iterator[str | int]:
+    """The path in the author's spelling, and without the `type` of a list's item, which pydantic puts into it."""
     tag = None
     for part in location:
         if part == tag:
             tag = None
             continue
-        yield part
         if isinstance(data, dict):
-            data = next((value for key, value in data.items() if snake_case(str(key)) == part), None)
+            key = next((key for key in data if snake_case(str(key)) == part), part)
+            yield str(key)
+            data = data.get(key)
         else:
+            yield part
             data = data[part] if isinstance(data, list) and isinstance(part, int) and part < len(data) else None
         tag = data.get("type") if isinstance(data, dict) else None
 

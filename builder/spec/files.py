@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import yaml
@@ -12,6 +12,13 @@ from builder import limits
 from builder.errors import PlatformError, TooLarge
 from builder.spec.agent import AgentSpec, Profile
 from builder.spec.short_form import ShortForm, shorten
+
+STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//.*')
+TOO_DEEP = f"The definition is nested more than {limits.NESTING} levels deep."
+
+
+class NotJson(PlatformError):
+    pass
 
 
 class Loader(yaml.CSafeLoader):
@@ -52,36 +59,69 @@ def read(content: bytes) -> Any:
     """The plain data in an agent file. Raises `PlatformError` with the line and the cause."""
     if len(content) > limits.AGENT_FILE_BYTES:
         raise TooLarge(f"An agent file may be at most {limits.AGENT_FILE_BYTES // 10**6} MB.")
+    if content.startswith(b"PK\x03\x04"):
+        raise PlatformError("This is a ZIP archive. An agent file is YAML or JSON text.")
     try:
-        data = json.loads(content, object_pairs_hook=without_twins)
-    except (ValueError, RecursionError):
+        data = read_json(content)
+    except NotJson:
         data = read_yaml(content)
     if not isinstance(data, dict):
         raise PlatformError('An agent file is a YAML or JSON mapping with at least a name, as in "name: Support".')
     return data
 
 
+def read_json(content: bytes) -> Any:
+    """JSON, which may have // comments, as examples in manuals do."""
+    try:
+        text = STRING_OR_COMMENT.sub(r"\1", content.decode(json.detect_encoding(content)))
+        return json.loads(text, object_pairs_hook=without_twins)
+    except RecursionError:
+        raise PlatformError(TOO_DEEP) from None
+    except ValueError as error:
+        raise NotJson(f"That is not valid JSON: {error}.") from None
+
+
 def without_twins(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(mapping := dict(pairs)) < len(pairs):
-        raise PlatformError(f'The key "{Counter(key for key, _ in pairs).most_common(1)[0][0]}" appears twice.')
+        twin = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise PlatformError(f"The key {json.dumps(twin)} appears twice.")
     return mapping
 
 
 def read_yaml(content: bytes) -> Any:
     try:
-        depth = 0
-        for event in yaml.parse(content, Loader):  # Composing recurses in C, so the depth is checked first.
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > limits.NESTING:
-                raise PlatformError(f"The file is nested more than {limits.NESTING} levels deep.")
+        check_events(yaml.parse(content, Loader))
         return yaml.load(content, Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise PlatformError(f"Line {line} is not valid YAML or JSON: {error.problem}.{advice(error)}") from None
     except yaml.reader.ReaderError as error:
         raise PlatformError(f"The file is not UTF-8 text: {error.reason} at byte {error.position}.") from None
+    except RecursionError:
+        raise PlatformError(TOO_DEEP) from None
     except ValueError as error:
         raise PlatformError(f"The file is not valid YAML: {error}.") from None
+
+
+def check_events(events: Iterable[Any]) -> None:
+    """Before loading, since that recurses in C, and since merging aliases copies what they stand for."""
+    values = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in events:
+        if getattr(event, "tag", None) not in (None, "tag:yaml.org,2002:str"):
+            problem = 'tags are not read. Put quotes around text that starts with "!"'
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > limits.NESTING:
+            raise PlatformError(TOO_DEEP)
+        if values > 3 * limits.AGENT_FILE_VALUES:  # A value takes up to three events: its key, start and end.
+            raise PlatformError(f"The definition holds more than {limits.AGENT_FILE_VALUES:,} values.")
 
 
 def advice(error: yaml.MarkedYAMLError) -> str:
@@ -89,6 +129,8 @@ def advice(error: yaml.MarkedYAMLError) -> str:
         return ' Put quotes around text that holds ": ".'
     if "cannot start any token" in str(error.problem):
         return " Indent with spaces, not tabs, and put quotes around text that starts with a symbol."
+    if "unhashable key" in str(error.problem):
+        return ' Put quotes around text that starts with "{{".'
     return ""
 
 

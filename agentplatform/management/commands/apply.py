@@ -1,0 +1,51 @@
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import transaction
+
+from agentplatform.management.base import PlatformCommand, add_workspace_option, operator_in
+from builder import limits, links, pipeline
+from builder.api.releases import OutcomeSerializer
+from builder.errors import PlatformError
+from builder.models import Environment
+from builder.spec import files
+
+
+class Command(PlatformCommand):
+    help = "Create or update an agent from an agent file, deploy it and wait. An unchanged file makes no new version."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="YAML or JSON; - for standard input")
+        parser.add_argument(
+            "--env", choices=Environment.values, default=Environment.PRODUCTION.value, help="default: %(default)s"
+        )
+        parser.add_argument("--json", action="store_true", help="print the slug, version and warnings as JSON")
+        add_workspace_option(parser)
+
+    def run(self, **options: Any) -> None:
+        data = files.read(content_of(options["file"]))
+        with transaction.atomic():  # A bad file must not leave a new workspace behind.
+            caller = operator_in(options["workspace"], create=True)
+            pipeline.checked(caller, data)
+        job: Any = pipeline.wait(pipeline.apply(caller, data, options["env"]))
+        if options["json"]:
+            self.stdout.write(json.dumps(OutcomeSerializer(job).data))
+            return
+        for warning in job.warnings:
+            self.stderr.write(f"Warning: {warning}")
+        self.stdout.write(f'Version {job.version.number} of "{job.agent}" is live in {job.environment}.')
+        self.stdout.write(f"Chat: {links.absolute(links.chat_path(job.agent, job.environment))}")
+
+
+def content_of(name: str) -> bytes:
+    most = limits.AGENT_FILE_BYTES + 1
+    if name == "-":
+        return sys.stdin.buffer.read(most)
+    try:
+        with Path(name).open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise PlatformError(f"{name} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,113 @@
+"""Workspaces, connections, secrets and API keys. No key or value that goes in ever comes out."""
+
+from typing import Any
+
+from rest_framework import mixins, serializers
+
+from builder.api.base import SLUG, AgentField, EditableViewSet, ScopedViewSet, Strict
+from builder.models import ApiKey, Connection, Secret, Workspace
+
+
+class WorkspaceSerializer(Strict, serializers.ModelSerializer[Workspace]):
+    SET_ELSEWHERE = {"slug": "Links and commands depend on it."}
+
+    class Meta:
+        model = Workspace
+        fields = ["slug", "name"]
+        read_only_fields = ["slug"]
+
+
+class WorkspaceViewSet(mixins.UpdateModelMixin, ScopedViewSet):
+    """The workspace that the caller acts in."""
+
+    queryset = Workspace.objects.all()
+    serializer_class = WorkspaceSerializer
+    lookup_field, lookup_value_regex = "slug", SLUG
+
+    def get_queryset(self) -> Any:
+        return Workspace.objects.filter(pk=self.caller.workspace_id)
+
+
+class ConnectionSerializer(Strict, serializers.ModelSerializer[Connection]):
+    provider = serializers.CharField(help_text="Such as openai or openai-compatible.")
+    key = serializers.CharField(write_only=True, required=False, allow_blank=True, help_text="Absent: it is kept.")
+    has_key = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Connection
+        fields = ["name", "provider", "base_url", "model", "is_default", "key", "has_key", "created_at"]
+
+    def get_has_key(self, connection: Connection) -> bool:
+        return bool(connection.sealed_key)
+
+    def create(self, validated_data: Any) -> Connection:
+        return self.update(Connection(), validated_data)
+
+    def update(self, instance: Connection, validated_data: Any) -> Connection:
+        key = validated_data.pop("key", None)
+        for name, value in validated_data.items():
+            setattr(instance, name, value)
+        instance.prepare(self.caller, key)
+        instance.store(self.caller)
+        return instance
+
+
+class ConnectionViewSet(EditableViewSet):
+    """Where a model is served, and the key for it. A new address needs the key again."""
+
+    queryset = Connection.objects.all()
+    serializer_class = ConnectionSerializer
+    lookup_field, lookup_value_regex = "name", SLUG
+
+    def perform_destroy(self, instance: Connection) -> None:
+        instance.remove()
+
+
+class SecretSerializer(Strict, serializers.ModelSerializer[Secret]):
+    value = serializers.CharField(write_only=True, required=False, allow_blank=True, help_text="Absent: it is kept.")
+
+    class Meta:
+        model = Secret
+        fields = ["name", "value", "created_at", "updated_at"]
+
+    def create(self, validated_data: Any) -> Secret:
+        return self.update(Secret(), validated_data)
+
+    def update(self, instance: Secret, validated_data: Any) -> Secret:
+        instance.name = validated_data.get("name", instance.name)
+        instance.prepare(self.caller, validated_data.get("value"))
+        instance.save()
+        return instance
+
+
+class SecretViewSet(EditableViewSet):
+    """Values that tools use and nobody can read back."""
+
+    queryset = Secret.objects.all()
+    serializer_class = SecretSerializer
+    lookup_field, lookup_value_regex = "name", SLUG
+
+
+class ApiKeySerializer(Strict, serializers.ModelSerializer[ApiKey]):
+    agent = AgentField(required=False, allow_null=True, help_text="If set, the key can only chat with this agent.")
+    key = serializers.SerializerMethodField(help_text="Only in the answer that creates it.")
+    issued: str | None = None
+
+    class Meta:
+        model = ApiKey
+        fields = ["id", "name", "agent", "prefix", "key", "created_at"]
+
+    def create(self, validated_data: Any) -> ApiKey:
+        row = ApiKey(workspace_id=self.caller.workspace_id, **validated_data)
+        self.issued = row.issue()
+        return row
+
+    def get_key(self, row: ApiKey) -> str | None:
+        return self.issued
+
+
+class ApiKeyViewSet(EditableViewSet):
+    """Keys for this API. Each is shown once; deleting it revokes it."""
+
+    queryset = ApiKey.objects.select_related("agent")
+    serializer_class = ApiKeySerializer

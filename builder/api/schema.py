@@ -1,0 +1,81 @@
+"""How the OpenAPI schema learns what DRF's own fields do not say: the key, the specs and the error shape."""
+
+from functools import cache
+from typing import Any
+
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.http import require_safe
+from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerExtension
+from drf_spectacular.plumbing import ResolvedComponent
+from pydantic import TypeAdapter
+from rest_framework import serializers
+
+from builder.spec.agent import AgentSpec
+from builder.spec.base import Spec
+from builder.spec.short_form import ShortForm
+
+TEXT = {"type": "string"}
+ERROR = {
+    "type": "object",
+    "required": ["error"],
+    "properties": {
+        "error": {"type": "object", "required": ["code", "message"], "properties": {"code": TEXT, "message": TEXT}}
+    },
+}
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = "builder.api.authentication.CallerAuthentication"
+    name = "apiKey"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class SpecBody(serializers.Serializer[Any]):
+    """Stands for a spec class in the schema."""
+
+
+@cache
+def spec_body(spec: type[Spec]) -> Any:
+    return type(f"{spec.__name__}Serializer", (SpecBody,), {"SPEC": spec, "RENAMED": {}, "__doc__": spec.__doc__})
+
+
+class SpecSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    """A serializer's own fields, together with the JSON Schema of its spec."""
+
+    target_class = "builder.api.specs.SpecSerializer"
+    match_subclasses = True
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        own = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        spec = self.target.SPEC.model_json_schema(ref_template="#/components/schemas/Spec{model}")
+        for name, schema in spec.get("$defs", {}).items():
+            component = ResolvedComponent(f"Spec{name}", ResolvedComponent.SCHEMA, schema, name)  # type: ignore[no-untyped-call]
+            auto_schema.registry.register_on_missing(component)
+        settings = {self.target.RENAMED.get(key, key): value for key, value in spec["properties"].items()}
+        required = [] if self.target.partial else [*spec.get("required", []), *own.get("required", [])]
+        return {**own, "type": "object", "properties": settings | own.get("properties", {}), "required": required}
+
+
+class SpecBodySchema(SpecSchema):  # type: ignore[no-untyped-call]
+    target_class = "builder.api.schema.SpecBody"
+
+
+def add_errors(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    result["components"]["schemas"]["Error"] = ERROR
+    content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+    for operation in (operation for path in result["paths"].values() for operation in path.values()):
+        operation["responses"]["4XX"] = {"description": "Refused. The message names the cause.", "content": content}
+    # An agent file with only a name fits both of its forms, which `oneOf` would refuse.
+    for schema in result["components"]["schemas"].values():
+        if "oneOf" in schema and "discriminator" not in schema:
+            schema["anyOf"] = schema.pop("oneOf")
+    return result
+
+
+@require_safe
+def agent_file_schema(request: HttpRequest) -> JsonResponse:
+    """For editors, which complete and check an agent file with it."""
+    schema = TypeAdapter[Any](ShortForm | AgentSpec).json_schema()
+    return JsonResponse({"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Agent file", **schema})
