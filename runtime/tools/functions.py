@@ -43,7 +43,7 @@ def whole(value: Number, limit: float = math.inf) -> int:
     value = settled(value)
     if value.denominator != 1:
         raise ToolException(f"A whole number is needed in place of {decimal(value, 15)}.")
-    if abs(value) > limit:
+    if abs(value.numerator) > limit:
         raise ToolException(f"An argument is too large: this function takes up to {limit}.")
     return value.numerator
 
@@ -60,7 +60,7 @@ def power(base: Number, exponent: Number) -> Number:
             square_root = Fraction(math.isqrt(base.numerator), math.isqrt(base.denominator))
             if square_root**2 == base:
                 return square_root
-    if abs(exponent) > 10**20:  # It would magnify the rounding of the base into the digits shown.
+    if not -(10**20) <= exponent <= 10**20:  # It would magnify the rounding of the base into the digits shown.
         raise OverflowError
     try:
         return inexact(Context(prec=40, traps=[Overflow, Underflow]).power(decimal(base), decimal(exponent)))
@@ -80,10 +80,10 @@ def rounded(value: Number, places: Number = Fraction(0)) -> Fraction:
 
 def circular(function: Callable[[float], float], angle: Number) -> float:
     """Sine or cosine, and exactly zero where only the rounding of pi keeps it from that."""
-    if abs(angle) > MAX_ANGLE:
+    if not -MAX_ANGLE <= angle <= MAX_ANGLE:
         raise ToolException(f"The angle is too large for an accurate result: the limit is {MAX_ANGLE}.")
     result = function(inexact(angle))
-    return 0.0 if abs(result) < abs(angle) * 1e-15 else result
+    return 0.0 if abs(result) < math.fabs(angle) * 1e-15 else result
 
 
 def tangent(angle: Number) -> float:

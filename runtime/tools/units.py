@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # Pint evaluates arithmetic in a unit's name, so a power is held to one digit.
 WORD = r"[a-zµμ°][a-z_]{0,24}(?:\^?[23]|[²³])?"
 UNIT = rf"{WORD}(?:[ /]{WORD}){{0,3}}"
-CONVERSION = re.compile(rf"(?:convert )?(.*?[\d)]) ?({UNIT}) (?:to|in|into) ({UNIT})", re.IGNORECASE)
+CONVERSION = re.compile(rf"(?:convert )?(.*?[\d)])(?!e\d) ?({UNIT}) (?:to|in|into) ({UNIT})", re.IGNORECASE)
 KEYWORD = re.compile(" (?:to|in|into) ", re.IGNORECASE)
 
 # Pint alone reads C as coulomb, F as farad and mb as millibarn, and does not say that its gallon is the US one.
@@ -63,7 +63,9 @@ def find(written: str) -> "Unit":
     name = re.sub(r"(?i)\b(nautical|metric|imperial|short|long|light|US) ", r"\1_", name)
     for spelling in (name, name.lower()):
         try:
-            return registry().Unit(spelling)
+            unit = registry().Unit(spelling)
+            registry().get_root_units(unit)  # Some products parse yet have no definition, such as dB squared.
+            return unit
         except (PintError, ValueError, TypeError, AssertionError):
             continue
     raise ToolException(f"Unknown unit {written!r}. Write its name in full, like kilometer, pound or mile/hour.")
@@ -76,8 +78,11 @@ def convert(amount: Number, source: str, target: str) -> str:
     old, new = find(source), find(target)
     old_name, new_name = (LABELS.get(str(unit), str(unit)).replace("_", " ") for unit in (old, new))
     try:
+        # Pint counts angles and bits as plain numbers, by which 60 rpm would come to 6.28 Hz.
+        if registry().get_root_units(old)[1] != registry().get_root_units(new)[1]:
+            raise PintError
         result = inexact(registry().Quantity(inexact(amount), old).to(new).magnitude)
-    except PintError:
+    except (PintError, AssertionError):  # Pint asserts on a product with a logarithmic unit.
         raise ToolException(f"Cannot convert {old_name} to {new_name}: they measure different things.") from None
     except (OverflowError, ValueError):
         raise ToolException(f"The amount is out of range for {old_name} to {new_name}.") from None

@@ -95,6 +95,8 @@ REFUSALS = {
     "1 # 2": "Unknown name",
     "": "malformed",
     "5 km to kg": "different things",
+    "60 rpm to Hz": "different things",
+    "1 dB km to m": "Unknown unit",
     "5 USD to EUR": "Unknown unit",
     "5 ft 3 in to cm": "Unknown name",
     "5 m^9^9^9 to km": "two units",
