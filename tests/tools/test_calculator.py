@@ -96,7 +96,7 @@ REFUSALS = {
     "": "malformed",
     "5 km to kg": "different things",
     "60 rpm to Hz": "different things",
-    "1 dB km to m": "Unknown unit",
+    "1 dB km to m": "Cannot convert",
     "5 USD to EUR": "Unknown unit",
     "5 ft 3 in to cm": "Unknown name",
     "5 m^9^9^9 to km": "two units",
