@@ -1,6 +1,26 @@
 import os
+from typing import Any
 
+from django.conf import settings
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
-application = get_asgi_application()
+django_application = get_asgi_application()
+
+from runtime.channels import http  # noqa: E402  # These need Django set up.
+from runtime.turns import keeper  # noqa: E402
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    if scope["type"] == "lifespan":
+        await receive()
+        async with keeper.keeping(resume=True):
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+        await send({"type": "lifespan.shutdown.complete"})
+        return
+    # A proxy may pass the public address's path prefix on, or take it off.
+    path = scope["path"][len(settings.PREFIX) :] if scope["path"].startswith(f"{settings.PREFIX}/") else scope["path"]
+    scope["path"] = settings.PREFIX + path
+    if not await http.serve(path, scope, receive, send):
+        await django_application(scope, receive, send)

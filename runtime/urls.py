@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import include, path
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from runtime.channels import api, page
+
+router = SimpleRouter()
+router.register("conversations", api.ConversationViewSet)
+
+urlpatterns = [
+    path("chat/<slug:slug>/", page.chat, name="chat"),
+    path("api/v1/", include(router.urls)),
+]

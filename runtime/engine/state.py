@@ -18,6 +18,9 @@ class Memory(Struct, omit_defaults=True):
     output: str = ""
     llm: dict[str, str] = {}
 
+    def values(self) -> dict[str, Any]:
+        return {"input": self.input, "actions": self.actions, "output": self.output, "llm": self.llm}
+
 
 class Offer(Struct):
     """A quick reply, with what it means to the parser."""
@@ -34,11 +37,13 @@ class State(Struct, omit_defaults=True):
     """The sealed values of the properties that read HIDDEN."""
     last: Memory | None = None
     ask: Ask | None = None
+    expects: str = ""
+    """The property that the next message is saved as."""
     offers: list[Offer] = []
     action_counts: dict[str, int] = {}
     rule_counts: dict[str, int] = {}
     seen: dict[str, bool] = {}
-    """For each condition that looks at any turn: whether a turn before the last one matched it."""
+    """For each condition that looks at any turn: whether an earlier one matched it."""
     seen_by_version: int = 0
     notes: dict[str, Any] = {}
     """What steps keep for themselves."""

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from builder.models import Agent
 
@@ -34,3 +35,12 @@ class VisitorUsage(models.Model):
 
     def __str__(self) -> str:
         return f"{self.tokens} tokens on {self.day}"
+
+    @classmethod
+    def today(cls, agent_id: int) -> int:
+        return sum(cls.objects.filter(agent_id=agent_id, day=timezone.now().date()).values_list("tokens", flat=True))
+
+    @classmethod
+    def add(cls, agent_id: int, tokens: int) -> None:
+        usage, _ = cls.objects.get_or_create(agent_id=agent_id, day=timezone.now().date())
+        cls.objects.filter(pk=usage.pk).update(tokens=models.F("tokens") + tokens)

@@ -1,0 +1,92 @@
+"""Reading conversations through the API."""
+
+from typing import Any
+
+import msgspec
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
+from rest_framework import pagination, serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from builder.api.authentication import CallerAuthentication
+from builder.caller import Caller
+from runtime.channels import callers
+from runtime.models import Conversation, Turn
+from runtime.turns import permissions
+from runtime.turns.programs import program_of
+
+
+class AnyCallerAuthentication(CallerAuthentication):
+    """Visitors too. It raises for anybody else."""
+
+    def authenticate(self, request: Request) -> tuple[Any, Caller]:
+        return request._request.user, callers.identify(request._request)
+
+
+class ConversationSerializer(serializers.ModelSerializer[Conversation]):
+    agent = serializers.SlugField(source="agent.slug", read_only=True)
+    properties = serializers.SerializerMethodField(help_text="Empty for visitors. Secret ones read ••••••••.")
+
+    class Meta:
+        model = Conversation
+        fields = ["id", "agent", "user", "status", "properties", "title", "environment", "created_at", "updated_at"]
+
+    def get_properties(self, conversation: Conversation) -> dict[str, Any]:
+        return {} if self.context.get("for_visitor") else conversation.properties
+
+
+class NewestFirst(pagination.CursorPagination):
+    ordering = "-id"
+
+
+class OldestFirst(pagination.CursorPagination):
+    ordering = "number"
+
+
+FILTERS = {"agent": "agent__slug", "environment": "environment", "user": "user"}
+MINE = OpenApiParameter("mine", bool, description="Only the caller's own, and only those in which they have written.")
+
+
+@extend_schema(tags=["conversations"])
+@extend_schema_view(list=extend_schema(parameters=[*(OpenApiParameter(name, str) for name in FILTERS), MINE]))
+class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
+    """The conversations that the caller may read."""
+
+    queryset = Conversation.objects.none()
+    serializer_class = ConversationSerializer
+    authentication_classes = [AnyCallerAuthentication]
+    permission_classes = []
+    pagination_class = NewestFirst
+    lookup_value_regex = "[0-9a-f]+"
+
+    @property
+    def caller(self) -> Caller:
+        assert isinstance(self.request.auth, Caller)
+        return self.request.auth
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {"for_visitor": isinstance(self.request.auth, Caller) and self.caller.kind == "visitor"}
+
+    def get_queryset(self) -> QuerySet[Conversation]:
+        conversations, query = permissions.readable(self.caller).select_related("agent"), self.request.query_params
+        if query.get("mine") == "true":
+            own = conversations.filter(channel=self.caller.kind, user=permissions.own_name(self.caller))
+            conversations = own.exclude(title="")
+        return conversations.filter(**{field: query[name] for name, field in FILTERS.items() if name in query})
+
+    @extend_schema(responses=OpenApiTypes.OBJECT, parameters=[OpenApiParameter("cursor", str)])
+    @action(detail=True)
+    def turns(self, request: Request, pk: str) -> Response:
+        """The conversation's turns, oldest first, 50 a page."""
+        pages = OldestFirst()
+        rows = Turn.objects.filter(conversation=self.get_object()).only("number", "version_id", "data")
+        records = [
+            turn.record.for_visitor(program_of(turn.version_id).spec.fallback)
+            if self.caller.kind == "visitor"
+            else turn.record
+            for turn in pages.paginate_queryset(rows, request) or []
+        ]
+        return Response({"results": msgspec.to_builtins(records), "next": pages.get_next_link()})

@@ -1,0 +1,97 @@
+"""Who is talking: an API key, a member, or a visitor whom only a signed cookie identifies."""
+
+import secrets
+import time
+from collections import Counter
+from http.cookies import SimpleCookie
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
+from django.core import signing
+from django.http import HttpRequest
+from rest_framework.authentication import CSRFCheck
+
+from builder import access, limits
+from builder.caller import Caller
+from builder.errors import Forbidden, NotFound, PlatformError, Unauthenticated
+from builder.models import Workspace
+from runtime.turns.permissions import SIGN_IN
+
+VISITOR_COOKIE = "agentplatform_visitor"
+
+
+def identify(request: HttpRequest, *, new_visitor: str = "") -> Caller:
+    """`new_visitor` is the id for somebody who has none yet. Without it, they get `Unauthenticated`."""
+    if caller := access.key_holder(request):
+        return caller
+    if not hasattr(request, "session"):
+        request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+    if isinstance(user := auth.get_user(request), User):
+        try:
+            member = access.member(request, user)
+        except (NotFound, Forbidden):
+            pass  # Outside their own workspaces, people are visitors.
+        else:
+            check_csrf(request)
+            return member
+    return visitor(request, request.GET.get(access.WORKSPACE, Workspace.DEFAULT), visitor_id(request) or new_visitor)
+
+
+def check_csrf(request: HttpRequest) -> None:
+    check = CSRFCheck(lambda _: None)  # type: ignore[arg-type, return-value]
+    check.process_request(request)
+    if reason := check.process_view(request, None, (), {}):  # type: ignore[arg-type]
+        raise Forbidden(f"The request failed the CSRF check: {reason}", code="csrf_failed")
+
+
+def visitor(request: HttpRequest, workspace: str, known_as: str) -> Caller:
+    workspace_id = Workspace.objects.filter(slug=workspace).values_list("pk", flat=True).first()
+    if not workspace_id or not known_as:
+        raise Unauthenticated(SIGN_IN)
+    if request.method == "POST":
+        own_origins = (f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS)
+        if request.headers.get("Origin", own_origins[0]) not in own_origins:
+            raise Forbidden("The request comes from another site.", code="csrf_failed")
+        THROTTLE.count(known_as, request.META.get("REMOTE_ADDR", ""))
+    return Caller("visitor", known_as, "visitor", workspace_id)
+
+
+def visitor_id(request: HttpRequest) -> str:
+    try:
+        return signing.Signer(salt=VISITOR_COOKIE).unsign(request.COOKIES.get(VISITOR_COOKIE, ""))
+    except signing.BadSignature:
+        return ""
+
+
+def new_visitor_id() -> str:
+    return secrets.token_hex(16)
+
+
+def visitor_cookie(known_as: str) -> SimpleCookie:
+    cookie = SimpleCookie({VISITOR_COOKIE: signing.Signer(salt=VISITOR_COOKIE).sign(known_as)})
+    flags = {"httponly": True, "samesite": "Lax", "secure": settings.SESSION_COOKIE_SECURE}
+    cookie[VISITOR_COOKIE].update({"path": settings.SESSION_COOKIE_PATH, "max-age": 365 * 86_400, **flags})  # type: ignore[dict-item]
+    return cookie
+
+
+class Throttle:
+    """Counts visitors' requests by the minute. Cookies cost nothing, so addresses are counted too."""
+
+    def __init__(self) -> None:
+        self.minute = 0
+        self.counts: Counter[str] = Counter()
+
+    def count(self, known_as: str, address: str) -> None:
+        if (minute := int(time.monotonic() // 60)) != self.minute:
+            self.minute, self.counts = minute, Counter()
+        self.counts.update([known_as, address])
+        if (
+            self.counts[known_as] > limits.VISITOR_REQUESTS_PER_MINUTE
+            or self.counts[address] > limits.ADDRESS_REQUESTS_PER_MINUTE
+        ):
+            raise PlatformError("That is too many messages. Please wait a minute.", code="rate_limited", status=429)
+
+
+THROTTLE = Throttle()

@@ -1,0 +1,93 @@
+"""One HTTP request and its answer, straight on ASGI.
+
+Django's middleware costs nearly as much as the rest of a turn and holds a thread for each open stream, so the
+endpoints that run turns go around it. They keep its request object, and with it the host and CSRF checks.
+"""
+
+import io
+import re
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+from django.core.exceptions import DisallowedHost
+from django.core.handlers.asgi import ASGIRequest
+
+from builder import limits
+from builder.errors import PlatformError, TooLarge
+from builder.spec.base import suggestion
+from runtime.engine.records import Done, Event
+
+Scope = dict[str, Any]
+Receive = Callable[[], Awaitable[Mapping[str, Any]]]
+Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Body = TypeVar("Body", bound=msgspec.Struct)
+
+KEEP_ALIVE_SECONDS = 15
+ALWAYS = [(b"cache-control", b"no-store, no-transform"), (b"x-content-type-options", b"nosniff")]
+STREAM = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
+encode = msgspec.json.Encoder().encode
+
+
+class Exchange:
+    def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self.receive, self.send = receive, send
+        self.request = ASGIRequest(scope, io.BytesIO())
+        self.headers = [*ALWAYS]
+        self.streaming = False
+
+    def check_host(self) -> None:
+        try:
+            self.request.get_host()
+        except DisallowedHost:
+            cause = "This server does not answer to that host name. Set AGENTPLATFORM_URL to its public address."
+            raise PlatformError(cause, code="wrong_host") from None
+
+    async def read(self, kind: type[Body]) -> Body:
+        body = bytearray()
+        while True:
+            message = await self.receive()
+            body += message.get("body", b"")
+            if len(body) > limits.REQUEST_BYTES:
+                raise TooLarge(f"A request may be at most {limits.REQUEST_BYTES:,} bytes.")
+            if not message.get("more_body"):
+                break
+        try:
+            return msgspec.json.decode(body or b"{}", type=kind)
+        except msgspec.ValidationError as error:
+            raise PlatformError(explained(str(error), kind)) from None
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise PlatformError(f"The body must be a JSON object: {error}", code="parse_error") from None
+
+    async def answer(self, status: int, content: Any) -> None:
+        body = encode(content)
+        headers = [*self.headers, (b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+        await self.send({"type": "http.response.start", "status": status, "headers": headers})
+        await self.send({"type": "http.response.body", "body": body})
+
+    async def refuse(self, error: PlatformError) -> None:
+        if self.streaming:
+            await self.send({"type": "http.response.body"})
+            return
+        self.headers += {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"60")]}.get(error.status, [])
+        await self.answer(error.status, error.body())
+
+    async def stream(self, batches: AsyncIterator[list[Event]]) -> None:
+        self.streaming, written = True, time.monotonic()
+        await self.send({"type": "http.response.start", "status": 200, "headers": [*self.headers, *STREAM]})
+        async for batch in batches:
+            if batch or time.monotonic() - written > KEEP_ALIVE_SECONDS:
+                body = b"".join(b"data: %b\n\n" % encode(event) for event in batch) or b": waiting\n\n"
+                is_last = bool(batch) and isinstance(batch[-1], Done)
+                await self.send({"type": "http.response.body", "body": body, "more_body": not is_last})
+                written = time.monotonic()
+
+
+def explained(cause: str, kind: type[msgspec.Struct]) -> str:
+    """Msgspec's complaint in the words of the rest of the API."""
+    if found := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.S):
+        return f"{found[1]}: unknown key. {suggestion(found[1], kind.__struct_fields__)}"
+    if found := re.fullmatch(r"Object missing required field `(.*)`", cause):
+        return f"{found[1]}: is required"
+    return re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", cause)

@@ -1,0 +1,141 @@
+"""The endpoints that run turns. `ROUTES` is their URL table; all other requests go on to Django."""
+
+import logging
+import re
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from django.db import OperationalError
+from django.db.models import Q
+from msgspec import Struct
+
+from builder.errors import PlatformError
+from runtime.channels import callers
+from runtime.channels.api import ConversationSerializer
+from runtime.channels.exchange import Exchange, Receive, Scope, Send
+from runtime.engine.records import TurnRecord
+from runtime.models import Conversation
+from runtime.turns import admission, database, keeper, leases, talking
+from runtime.turns.tickets import Incoming, Reference
+
+log = logging.getLogger(__name__)
+
+
+class NewConversation(Struct, forbid_unknown_fields=True):
+    user: str | int | None = None
+    environment: str | None = None
+    context: dict[str, Any] | None = None
+
+
+class NewMessage(Struct, forbid_unknown_fields=True):
+    text: str
+    stream: bool = False
+    context: dict[str, Any] | None = None
+    retry: bool = False
+
+
+async def start_conversation(exchange: Exchange, slug: str) -> None:
+    """Begin a conversation, and run its opening turn."""
+    body, new_visitor = await exchange.read(NewConversation), callers.new_visitor_id()
+    user = None if body.user is None else str(body.user)
+
+    def admit() -> admission.Admitted:
+        caller = callers.identify(exchange.request, new_visitor=new_visitor)
+        return admission.start(caller, slug, body.environment or "production", user, body.context or {})
+
+    turn = await talking.submit(admit)
+    opening = await talking.finished(turn)
+    conversation = await database.run(Conversation.objects.select_related("agent").get, Q(pk=turn.conversation_id))
+    if conversation.user == new_visitor:
+        cookie = callers.visitor_cookie(new_visitor).output(header="").strip()
+        exchange.headers.append((b"set-cookie", cookie.encode()))
+    shown = ConversationSerializer(conversation, context={"for_visitor": turn.fallback is not None}).data
+    await exchange.answer(201, {**shown, "opening": opening})
+
+
+async def send_message(exchange: Exchange, conversation: str) -> None:
+    """Send a message, and get its turn, whole or as events."""
+    body = await exchange.read(NewMessage)
+    message = incoming(exchange, body)
+    turn = await talking.submit(lambda: admission.admit(callers.identify(exchange.request), conversation, message))
+    await deliver(exchange, turn, stream=body.stream)
+
+
+async def managed_message(exchange: Exchange, intent: str, user: str) -> None:
+    """Send a message to a user's one open conversation with an agent, which begins if there is none."""
+    body = await exchange.read(NewMessage)
+    message = incoming(exchange, body)
+    turn = await talking.submit(
+        lambda: admission.admit_managed(callers.identify(exchange.request), intent, user, message)
+    )
+    await deliver(exchange, turn, stream=body.stream)
+
+
+async def turn_events(exchange: Exchange, conversation: str, number: str) -> None:
+    """Follow a turn from its start, as after a reload or a dropped stream."""
+    turn = await database.run(lambda: admission.refer(callers.identify(exchange.request), conversation, int(number)))
+    await deliver(exchange, turn, stream=True)
+
+
+async def stop_conversation(exchange: Exchange, conversation: str) -> None:
+    """End the conversation's running and waiting turns as cancelled."""
+    keeper.stop(await database.run(lambda: leases.request_stop(callers.identify(exchange.request), conversation)))
+    await exchange.answer(202, {})
+
+
+def incoming(exchange: Exchange, body: NewMessage) -> Incoming:
+    return Incoming(body.text, body.context or {}, body.retry, exchange.request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
+
+
+async def deliver(exchange: Exchange, turn: Reference, *, stream: bool) -> None:
+    exchange.headers.append((b"x-turn-number", b"%d" % turn.number))
+    if stream:
+        await exchange.stream(talking.follow(turn))
+    else:
+        record = await talking.finished(turn)
+        await exchange.answer(status_of(record), record)
+
+
+def status_of(record: TurnRecord) -> int:
+    if not record.error:
+        return 200
+    statuses = {"model_timeout": 504, "conversation_ended": 410, "internal_error": 500}
+    return statuses.get(record.error.code, 502)
+
+
+Handler = Callable[..., Awaitable[None]]
+ROUTES: list[tuple[str, str, Handler]] = [
+    ("POST", "/api/v1/conversations/{conversation}/messages/", send_message),
+    ("POST", "/api/v1/managed/{intent}/{user}/", managed_message),
+    ("POST", "/api/v1/agents/{slug}/conversations/", start_conversation),
+    ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", turn_events),
+    ("POST", "/api/v1/conversations/{conversation}/stop/", stop_conversation),
+]
+PATTERNS = [
+    (method, re.compile(re.sub(r"\{\w+\}", r"([^/\\0]+)", path.replace("{number}", "([0-9]{1,9})")) + "?"), handler)
+    for method, path, handler in ROUTES
+]
+
+
+async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
+    """Answer the request if it is for one of these endpoints. Returns whether it was."""
+    for method, pattern, handler in PATTERNS:
+        if found := pattern.fullmatch(path):
+            exchange = Exchange(scope, receive, send)
+            try:
+                exchange.check_host()
+                if scope["method"] != method:
+                    raise PlatformError(f"Use {method} here.", code="method_not_allowed", status=405)
+                await handler(exchange, *found.groups())
+            except PlatformError as error:
+                await exchange.refuse(error)
+            except OperationalError as error:
+                log.error("The database failed: %s", error)
+                cause = "The database cannot be written right now. Send the message again."
+                await exchange.refuse(PlatformError(cause, code="unavailable", status=503))
+            except Exception:
+                log.exception("%s %s crashed", method, path)
+                cause = "The server hit an unexpected error. Its log has the details."
+                await exchange.refuse(PlatformError(cause, code="internal_error", status=500))
+            return True
+    return False

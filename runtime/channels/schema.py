@@ -1,0 +1,81 @@
+"""The endpoints that run turns are not in Django's URL table, so this hook adds them to the OpenAPI schema."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from runtime.channels import http
+from runtime.engine.records import Event, TurnRecord
+
+JSON, EVENTS = "application/json", "text/event-stream"
+IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "The same key returns the same turn, and runs nothing twice.",
+    "schema": {"type": "string"},
+}
+PARAMETERS = {
+    "conversation": "The conversation's id.",
+    "intent": "The agent's slug.",
+    "number": "The turn's number.",
+    "slug": "The agent's slug.",
+    "user": "Your own name for the user.",
+}
+
+
+def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    (new_conversation, new_message, turn, event), components = msgspec.json.schema_components(
+        [http.NewConversation, http.NewMessage, TurnRecord, Event], ref_template="#/components/schemas/{name}"
+    )
+    result["components"]["schemas"] |= components
+    opened = {"allOf": [{"$ref": "#/components/schemas/Conversation"}, holding(opening=turn)]}
+    message = {
+        "requestBody": body(new_message, example={"text": "Hello"}),
+        "responses": {
+            "200": answer("The turn; with `stream`, its events.", {JSON: turn, EVENTS: event}),
+            "502": answer("The failed turn: the model gave an error.", {JSON: turn}),
+            "504": answer("The failed turn: the model timed out.", {JSON: turn}),
+        },
+    }
+    details: dict[http.Handler, dict[str, Any]] = {
+        http.start_conversation: {
+            "requestBody": body(new_conversation, example={}),
+            "responses": {"201": answer("The conversation, with its opening turn.", {JSON: opened})},
+        },
+        http.send_message: message,
+        http.managed_message: {**message, "tags": ["managed"]},
+        http.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
+        http.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
+    }
+    for method, path, handler in http.ROUTES:
+        parameters = [path_parameter(name) for name in re.findall(r"\{(\w+)\}", path)]
+        takes_message = handler in (http.send_message, http.managed_message)
+        result["paths"].setdefault(path, {})[method.lower()] = {
+            "operationId": handler.__name__,
+            "description": handler.__doc__,
+            "tags": ["conversations"],
+            "security": [{"apiKey": []}],
+            "parameters": [*parameters, IDEMPOTENCY_KEY] if takes_message else parameters,
+            **details[handler],
+        }
+    page = holding(results={"type": "array", "items": turn}, next={"type": ["string", "null"]})
+    turns = result["paths"]["/api/v1/conversations/{id}/turns/"]["get"]
+    turns["responses"]["200"] = answer("A page of turns.", {JSON: page})
+    return result
+
+
+def path_parameter(name: str) -> dict[str, Any]:
+    return {"name": name, "in": "path", "required": True, "description": PARAMETERS[name], "schema": {"type": "string"}}
+
+
+def holding(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def body(schema: Any, example: dict[str, Any]) -> dict[str, Any]:
+    return {"required": bool(example), "content": {JSON: {"schema": schema, "example": example}}}
+
+
+def answer(description: str, schemas: dict[str, Any]) -> dict[str, Any]:
+    return {"description": description, "content": {kind: {"schema": schema} for kind, schema in schemas.items()}}

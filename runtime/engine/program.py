@@ -1,0 +1,96 @@
+"""A Version made ready to run, and the running of one turn."""
+
+import pkgutil
+from collections.abc import Awaitable, Callable
+
+import msgspec
+
+from builder import limits
+from builder.errors import PlatformError
+from builder.spec.agent import AgentSpec
+from builder.spec.interview import InterviewStep
+from builder.spec.llm import LlmStep
+from builder.spec.output import OutputStep
+from builder.spec.parser import ParserStep
+from builder.spec.properties import PropertiesStep
+from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
+from runtime.engine.records import HIDDEN
+from runtime.engine.steps.parser import parse_plainly
+from runtime.engine.turn import Turn
+
+Step = Callable[[Turn], Awaitable[None]]
+
+STEPS = {
+    "parser": "runtime.engine.steps.parser:Parser",
+    "rules": "runtime.engine.steps.rules:Rules",
+    "properties": "runtime.engine.steps.properties:Properties",
+    "llm": "runtime.engine.steps.llm:Llm",
+    "output": "runtime.engine.steps.output:Outputs",
+    "interview": "runtime.wizard.interview:Interview",
+    "create_agent": "runtime.wizard.creation:CreateAgent",
+}
+"""For each type of step, the class that takes its spec and is called with each turn."""
+
+
+class Program:
+    def __init__(self, spec: AgentSpec, version_id: int, version: int) -> None:
+        self.spec, self.version_id, self.version = spec, version_id, version
+        self.steps: list[Step] = [
+            pkgutil.resolve_name(STEPS[step.type])(step) for package in spec.packages for step in package.steps
+        ]
+        if not any(spec.steps(ParserStep)):
+            self.steps.insert(0, parse_plainly)
+
+        # What a turn needs from the database, so that it all comes in one trip.
+        tasks = list(spec.steps(LlmStep))
+        scopes = {each.scope for step in spec.steps(PropertiesStep) for each in step.set}
+        asks = {each.ask.kind for step in spec.steps(OutputStep) for each in step.outputs if each.ask}
+        source = "".join(step.model_dump_json() for step in spec.steps(BaseStep))
+        self.connections = sorted({task.model.connection for task in tasks})
+        self.history = max(
+            (limits.HISTORY_EXCHANGES if task.history < 0 else task.history for task in tasks), default=0
+        )
+        self.remembers = "long_term" in scopes or any(word in source for word in ("longTerm", "long_term"))
+        self.reads_past = "memory.past" in source
+        self.has_secrets = "secret" in scopes | asks or any(spec.steps(InterviewStep))
+
+    async def run(self, turn: Turn) -> None:
+        """Run every step. If one raises, `turn.state` is half changed and must not be kept."""
+        take_message(turn)
+        if turn.state.seen_by_version != self.version:
+            turn.state.seen, turn.state.seen_by_version = {}, self.version
+        if self.reads_past:
+            turn.past = await turn.host.past(turn)
+        for turn.step_number, step in enumerate(self.steps):
+            await step(turn)
+            if STOP in turn.memory.actions:
+                break
+        carry_over(turn)
+
+
+def take_message(turn: Turn) -> None:
+    state = turn.state
+    if turn.record.number == 0:
+        turn.trigger(START)
+        return
+    is_secret = state.is_secret(turn.text)
+    turn.chosen = state.chosen(turn.text)
+    turn.memory.input = HIDDEN if is_secret else turn.chosen.value if turn.chosen else turn.text
+    if state.expects:
+        turn.set_property(state.expects, turn.memory.input.strip(), "secret" if is_secret else "conversation")
+    turn.offered, state.offers, state.ask, state.expects = state.offers, [], None, ""
+
+
+def carry_over(turn: Turn) -> None:
+    state, actions = turn.state, turn.memory.actions
+    if len(msgspec.json.encode([state.properties, turn.remembered])) > limits.PROPERTIES_BYTES:
+        raise PlatformError(f"The properties would take more than {limits.PROPERTIES_BYTES:,} bytes.", code="too_large")
+    for action in actions:
+        state.action_counts[action] = state.action_counts.get(action, 0) + 1
+    if CATCH_INPUT in actions and not state.expects:
+        state.expects = "user_input"
+    turn.memory.output = turn.record.text
+    state.last = turn.memory
+    turn.record.ends_conversation = END in actions or STOP in actions
+    if turn.record.ends_conversation:
+        state.offers, state.ask, state.secrets = [], None, {}

@@ -1,0 +1,55 @@
+from runtime.engine.feed import Feed
+from runtime.engine.records import Delta, Stage, Text, ToolCall, ToolResult, ToolUse, TurnRecord
+
+BREAK = "\n\n"
+
+
+class Transcript:
+    """Writes what the user is shown into the turn's record, and announces it. The deltas add up to its `text`."""
+
+    def __init__(self, record: TurnRecord, feed: Feed) -> None:
+        self.record, self.feed = record, feed
+        self.pieces: list[str] = []
+
+    def stream(self, piece: str) -> None:
+        """Add to the message that is being written, or start one."""
+        self.feed.publish(Delta(BREAK + piece if self.record.text and not self.pieces else piece))
+        self.pieces.append(piece)
+
+    def end_message(self, whole: str | None = None) -> None:
+        """`whole` is the last word on it: the rest is sent, and what turned out not to belong is dropped."""
+        text = "".join(self.pieces)
+        if whole is not None and whole != text:
+            if whole.startswith(text):
+                self.stream(whole[len(text) :])
+            text = whole
+        self.pieces = []
+        if text:
+            self.record.messages.append(Text(text))
+            self.record.text += BREAK + text if self.record.text else text
+
+    def begin_tool(self, use: ToolUse) -> None:
+        self.record.messages.append(use)
+        self.feed.publish(ToolCall(use.id, use.name, use.arguments))
+
+    def end_tool(self, use: ToolUse, result: str, failed: bool) -> None:
+        use.result = result
+        use.status = "failed" if failed else "done"
+        self.feed.publish(ToolResult(use.id, use.name, result, use.status))
+
+    def show_stage(self, stage: Stage) -> None:
+        messages = self.record.messages
+        at = next((at for at, part in enumerate(messages) if isinstance(part, Stage) and part.id == stage.id), None)
+        if at is None:
+            messages.append(stage)
+        elif messages[at] == stage:
+            return
+        else:
+            messages[at] = stage
+        self.feed.publish(stage)
+
+    def cut_short(self) -> None:
+        self.end_message()
+        for part in self.record.messages:
+            if not isinstance(part, Text) and part.status == "running":
+                part.status = "failed"

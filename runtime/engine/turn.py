@@ -1,0 +1,108 @@
+"""One turn while it runs: all that its steps may read and change."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from builder.caller import Caller
+from runtime.engine.journal import Journal
+from runtime.engine.records import HIDDEN, TurnRecord
+from runtime.engine.state import Memory, Offer, State
+from runtime.engine.transcript import Transcript
+from runtime.providers.base import Endpoint, Message
+
+
+class Host(Protocol):
+    """What the engine needs from the server."""
+
+    def seal(self, text: str) -> str: ...
+
+    def unseal(self, sealed: str) -> str: ...
+
+    async def past(self, turn: "Turn") -> list[Memory]:
+        """The earlier completed turns, newest first."""
+
+
+@dataclass(slots=True)
+class Turn:
+    record: TurnRecord
+    transcript: Transcript
+    journal: Journal
+    host: Host
+    caller: Caller
+    user: str
+    text: str = field(repr=False)
+    """The message in clear. Steps read `memory.input`, which hides a secret."""
+    context: dict[str, Any]
+    state: State
+    history: list[list[Message]]
+    endpoints: dict[str, Endpoint]
+    """By the connection's name; the default one also under the empty name."""
+    remembered: dict[str, Any]
+    """The user's long-term properties."""
+
+    step_number: int = 0
+    memory: Memory = field(default_factory=Memory)
+    chosen: Offer | None = None
+    """The quick reply that the message names."""
+    offered: list[Offer] = field(default_factory=list)
+    """The last turn's quick replies. Those of this turn gather in `state.offers`."""
+    past: list[Memory] = field(default_factory=list)
+    step_properties: dict[str, Any] = field(default_factory=dict)
+    to_remember: dict[str, Any] = field(default_factory=dict)
+    answers: list[Message] = field(default_factory=list)
+    """What later turns show the model as the agent's side of this one."""
+    log: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return self.remembered | self.state.properties | self.step_properties
+
+    def set_property(self, name: str, value: Any, scope: str = "conversation") -> None:
+        if scope == "step":
+            self.step_properties[name] = value
+            return
+        self.forget(name)
+        if scope == "secret":
+            secret = self.text.strip() if value == HIDDEN == self.memory.input else str(value)
+            self.state.secrets[name], value = self.host.seal(secret), HIDDEN
+            self.hide(secret)
+        elif scope == "long_term" and self.user:
+            self.to_remember[name] = self.remembered[name] = value
+            return
+        self.state.properties[name] = value
+
+    def forget(self, name: str) -> None:
+        for values in (self.step_properties, self.state.properties, self.state.secrets):
+            values.pop(name, None)
+
+    def reveal(self, name: str) -> str:
+        return self.host.unseal(self.state.secrets.get(name, ""))
+
+    def hide(self, secret: str) -> None:
+        if secret and secret.casefold() in self.memory.input.casefold():
+            self.record.input = self.memory.input = HIDDEN
+            self.memory.expressions = []
+
+    def trigger(self, *actions: str) -> None:
+        self.memory.actions = list(dict.fromkeys([*self.memory.actions, *actions]))
+
+    def has_any(self, actions: list[str]) -> bool:
+        triggered = self.memory.actions
+        return any(action in triggered for action in actions) or ("*" in actions and bool(triggered))
+
+    def say(self, text: str) -> None:
+        if text.strip():
+            self.transcript.end_message(text)
+            self.answers.append(Message("assistant", text))
+
+    def values(self) -> dict[str, Any]:
+        """The roots of paths and templates."""
+        self.memory.output = self.record.text
+        last = self.state.last and self.state.last.values()
+        return {
+            "properties": self.properties,
+            "context": self.context,
+            "memory": {"current": self.memory.values(), "last": last, "past": [each.values() for each in self.past]},
+            "user": {"id": self.user},
+            "conversation": {"id": self.record.conversation, "turn": self.record.number},
+        }

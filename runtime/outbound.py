@@ -1,0 +1,48 @@
+"""The one door for outbound HTTP. The address is checked where the socket is made: after DNS, at every connect."""
+
+import asyncio
+import errno
+import socket
+
+import aiohttp
+
+from builder.addresses import is_public
+
+USER_AGENT = "agentplatform"
+sessions: dict[tuple[asyncio.AbstractEventLoop, bool], aiohttp.ClientSession] = {}
+
+
+def public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    family, kind, protocol, _, (ip, *_) = address
+    if not is_public(str(ip)):
+        raise OSError(errno.EACCES, f"{ip} is a private address, which the operator has not allowed")
+    return socket.socket(family, kind, protocol)
+
+
+def session(*, private: bool) -> aiohttp.ClientSession:
+    """This event loop's client. Leave to reach a private address is for one origin, so follow no redirect with it."""
+    key = (asyncio.get_running_loop(), private)
+    if key not in sessions:
+        sessions[key] = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, socket_factory=None if private else public_socket),
+            cookie_jar=aiohttp.DummyCookieJar(),  # Workspaces share the client.
+            headers={"User-Agent": USER_AGENT},
+        )
+    return sessions[key]
+
+
+def was_refused(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno == errno.EACCES
+
+
+async def close() -> None:
+    for key in [key for key in sessions if key[0] is asyncio.get_running_loop()]:
+        await sessions.pop(key).close()
+
+
+async def read(response: aiohttp.ClientResponse, most: int) -> bytes:
+    """The body, or its first `most` bytes."""
+    try:
+        return await response.content.readexactly(most)
+    except asyncio.IncompleteReadError as whole:
+        return whole.partial

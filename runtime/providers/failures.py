@@ -1,0 +1,68 @@
+"""Providers' errors, sorted by what can be done about them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import aiohttp
+import msgspec
+
+from builder.errors import PlatformError
+from runtime import outbound
+
+OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_exceeded")
+TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens|maximum number of tokens", re.I)
+
+
+class ModelFailure(PlatformError):
+    code = "model_error"
+    status = 502
+
+    def __init__(self, cause: str, code: str | None = None, *, temporary: bool = False, wait: float = 0) -> None:
+        super().__init__(cause, code=code)
+        self.temporary = temporary
+        self.wait = wait
+        """The seconds that the provider asked us to wait."""
+
+
+def refusal(status: int, body: bytes, headers: Mapping[str, str]) -> ModelFailure:
+    text = body.decode(errors="replace")
+    cause = f"it answered {status}: {message_in(text)}"
+    if status == 402 or OUT_OF_CREDIT.search(text):
+        return ModelFailure(cause, "model_quota")
+    if status in (401, 403):
+        return ModelFailure(cause, "model_auth")
+    if status == 429:
+        wait = headers.get("retry-after", "")
+        return ModelFailure(cause, "model_rate_limited", temporary=True, wait=int(wait) if wait.isdecimal() else 0)
+    if status == 413 or TOO_LONG.search(text):
+        return ModelFailure(cause, "model_context")
+    if 300 <= status < 400:
+        return ModelFailure(f"it redirects to {headers.get('location')}. Put that address into the connection")
+    return ModelFailure(cause, temporary=status in (408, 409) or status >= 500)
+
+
+def message_in(body: str) -> str:
+    """The sentence in an error's body, wherever this server puts it."""
+    try:
+        found = msgspec.json.decode(body)
+    except (msgspec.DecodeError, RecursionError):
+        found = re.sub(r"<[^<>]*>", " ", body)
+    for key in ("error", "detail", "message"):
+        if isinstance(found, dict):
+            found = found.get(key) or found
+    return " ".join(str(found).split()) or "no reason given"
+
+
+@contextmanager
+def network_failures(seconds: float) -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError as error:
+        raise ModelFailure(f"it was silent for {seconds:g} s, which is the timeout", "model_timeout") from error
+    except aiohttp.ClientConnectorError as error:
+        cause = error.os_error.strerror or error.os_error
+        lasting = outbound.was_refused(error) or isinstance(error, aiohttp.ClientSSLError)
+        raise ModelFailure(f"it cannot be reached: {cause}", "model_unreachable", temporary=not lasting) from error
+    except aiohttp.ClientError as error:
+        raise ModelFailure("the connection broke before the answer was complete", temporary=True) from error

@@ -1,0 +1,40 @@
+"""Keeps a model's `<think>` reasoning out of what users and later turns see."""
+
+import re
+
+OPEN, CLOSE = "<think>", "</think>"
+# Some chat templates put the opening tag into the prompt, so that only the closing one arrives.
+UNOPENED = re.compile(r"(?<![`\"'])</think>(?![`\"'])")
+
+
+class ThinkingFilter:
+    """Takes an answer piece by piece. Only an opening tag at its very start counts; one further on is text."""
+
+    def __init__(self) -> None:
+        self.held = ""
+        self.passing = False
+
+    def feed(self, piece: str) -> str:
+        if self.passing:
+            return piece
+        self.held = (self.held + piece).lstrip()
+        if self.held.startswith(OPEN):
+            _, closed, answer = self.held.partition(CLOSE)
+            if not closed:
+                self.held = OPEN + self.held[len(OPEN) :][-len(CLOSE) :]
+                return ""
+            self.held = ""
+            return self.feed(answer)
+        if OPEN.startswith(self.held):
+            return ""
+        self.passing = True
+        return self.held
+
+
+def without_thinking(answer: str) -> str:
+    """The same for a whole answer, which can also show that it began in mid-thought."""
+    thinking = ThinkingFilter()
+    text = thinking.feed(answer) or ("" if thinking.held.startswith(OPEN) else thinking.held)
+    if (end := UNOPENED.search(text)) and OPEN not in text[: end.start()]:
+        return text[end.end() :].lstrip()
+    return text

@@ -1,0 +1,141 @@
+"""Taking a message in: once it is committed here, it will be answered. These run on the database thread."""
+
+import hashlib
+import secrets
+import time
+from typing import Any
+
+import msgspec
+from django.utils.crypto import salted_hmac
+from msgspec.structs import replace
+
+from builder import crypto, limits
+from builder.caller import Caller
+from builder.errors import Conflict, Forbidden, Invalid, PlatformError, TooLarge
+from builder.spec.base import check_size
+from runtime.engine.program import Program
+from runtime.engine.records import HIDDEN
+from runtime.engine.state import State, decode_state
+from runtime.models import Conversation
+from runtime.turns import permissions, store
+from runtime.turns.leases import LEASE_SECONDS
+from runtime.turns.programs import program_of
+from runtime.turns.tickets import ConversationRow, Incoming, Pending, Reference, Ticket
+
+Admitted = tuple[Reference, list[Ticket]]
+"""The turn that answers the caller, and the turns that this process must now run."""
+
+
+def start(
+    caller: Caller, slug: str, environment: str, user: str | None, context: dict[str, Any], *, managed: bool = False
+) -> Admitted:
+    """A new conversation, and its opening turn."""
+    if user is not None and caller.kind != "key":
+        raise Forbidden("Only an API key may name a user.")
+    if user and (len(user) > 200 or not user.isprintable()):
+        raise PlatformError("user: must be at most 200 printable characters")
+    check_context(context)
+    agent_id, program = permissions.live_agent(caller, slug, environment)
+    if caller.kind == "visitor":
+        permissions.check_visitor(agent_id, program)
+    conversation = Conversation.objects.create(
+        id=f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)[1:]}",
+        workspace_id=caller.workspace_id,
+        agent_id=agent_id,
+        environment=environment,
+        channel=caller.kind,
+        user=user or permissions.own_name(caller),
+        managed=managed,
+        state=store.as_json(State(context=context)),
+    )
+    row = permissions.check_takes_part(caller, store.conversation(conversation.pk))
+    return enter(caller, row, program, Incoming())
+
+
+def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
+    check_message(message)
+    row = permissions.check_takes_part(caller, store.conversation(conversation_id))
+    if message.idempotency_key and (repeat := store.repeated(row.id, hashed(message.idempotency_key))):
+        number, digest = repeat
+        if digest != digest_of(message):
+            raise PlatformError("This Idempotency-Key was used for another message.", code="key_reused", status=422)
+        return refer(caller, row.id, number), []
+    if row.status == Conversation.Status.ENDED:
+        raise ended()
+    if not row.live_version_id:
+        raise permissions.not_deployed(row.environment)
+    if row.turns_taken - row.turns_finished > limits.WAITING_TURNS:
+        cause = f"{limits.WAITING_TURNS} messages are already waiting in this conversation."
+        raise PlatformError(cause, code="rate_limited", status=429)
+    if message.retry and row.turns_taken < 2:
+        raise Conflict("There is no earlier message to retry.")
+    program = program_of(row.live_version_id)
+    if caller.kind == "visitor":
+        permissions.check_visitor(row.agent_id, program)
+    return enter(caller, row, program, message)
+
+
+def admit_managed(caller: Caller, slug: str, user: str, message: Incoming) -> Admitted:
+    """A message to the user's one open conversation with the agent, which is begun if there is none."""
+    if caller.kind != "key":
+        raise permissions.only_keys(caller)
+    check_message(message)
+    theirs = permissions.readable(caller).filter(agent__slug=slug, channel="key", user=user, managed=True)
+    if latest := theirs.values_list("id", "status").first():
+        conversation_id, status = latest
+        if status == Conversation.Status.OPEN or store.repeated(conversation_id, hashed(message.idempotency_key)):
+            return admit(caller, conversation_id, message)
+    opened, opening = start(caller, slug, "production", user, {}, managed=True)
+    reference, tickets = admit(caller, opened.conversation_id, replace(message, retry=False))
+    return reference, opening + tickets
+
+
+def enter(caller: Caller, row: ConversationRow, program: Program, message: Incoming) -> Admitted:
+    ticket = Ticket(row.id, row.turns_taken, program, caller, message, lease_until=time.time() + LEASE_SECONDS)
+    # Whether a message is a secret can depend on a turn that is still running, so any that might be is sealed.
+    sealed = bool(message.text) and (program.has_secrets or decode_state(row.state).is_secret(message.text))
+    stored = Incoming(crypto.seal(message.text) if sealed else message.text, message.context, message.retry)
+    key, digest = (hashed(message.idempotency_key), digest_of(message)) if message.idempotency_key else (None, "")
+    record = ticket.blank_record(HIDDEN if sealed else message.text)
+    store.insert(ticket, record, store.as_json(Pending(caller, stored, sealed)), key, digest)
+    if row.turns_finished == ticket.number:
+        ticket.inputs = store.inputs(ticket, row)
+    return Reference(row.id, ticket.number, permissions.fallback_for(caller, program)), [ticket]
+
+
+def refer(caller: Caller, conversation_id: str, number: int) -> Reference:
+    """A turn that is already there."""
+    turn = permissions.readable_turn(caller, conversation_id, number)
+    return Reference(conversation_id, number, permissions.fallback_for(caller, program_of(turn.version_id)))
+
+
+def check_message(message: Incoming) -> None:
+    if len(message.text) > limits.MESSAGE_CHARACTERS:
+        raise TooLarge(f"text: a message may have at most {limits.MESSAGE_CHARACTERS:,} characters")
+    if not message.text.strip():
+        raise PlatformError("text: must not be empty")
+    if "\0" in message.text:
+        raise PlatformError("text: must not hold a NUL character")
+    check_context(message.context)
+
+
+def check_context(context: dict[str, Any]) -> None:
+    if context:
+        if len(msgspec.json.encode(context)) > limits.CONTEXT_BYTES:
+            raise TooLarge(f"context: may take at most {limits.CONTEXT_BYTES:,} bytes")
+        with Invalid.at("context"):
+            check_size(context)
+
+
+def ended() -> PlatformError:
+    return PlatformError("This conversation has ended. Start a new one.", code="conversation_ended", status=410)
+
+
+def hashed(idempotency_key: str) -> str:
+    return hashlib.sha256(idempotency_key.encode()).hexdigest()
+
+
+def digest_of(message: Incoming) -> str:
+    """Keyed, since the message may be a short secret."""
+    content = msgspec.json.encode([message.text, message.context, message.retry], order="sorted")
+    return salted_hmac("agentplatform.request", content, algorithm="sha256").hexdigest()

@@ -1,0 +1,80 @@
+"""One thread does the database work of all turns.
+
+Whatever has queued up is committed together, so under load many turns share one flush to disk. Each still hears back
+only after its own work is durable.
+"""
+
+import asyncio
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+
+from django.db import DatabaseError, InterfaceError, connection, transaction
+
+from builder.errors import PlatformError
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+BATCH = 64
+
+
+class Work(NamedTuple):
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    future: asyncio.Future[Any]
+
+
+def run(function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
+    """Run `function` in a transaction.
+
+    It must be quick, and change nothing but the database, for it runs again if a neighbour fails. It may raise
+    `PlatformError` only before its first write.
+    """
+    future = asyncio.get_running_loop().create_future()
+    waiting().put(Work(function, arguments, future))
+    return future
+
+
+@cache
+def waiting() -> queue.SimpleQueue[Work]:
+    works: queue.SimpleQueue[Work] = queue.SimpleQueue()
+    threading.Thread(target=serve, args=[works], name="database", daemon=True).start()
+    return works
+
+
+def serve(works: queue.SimpleQueue[Work]) -> None:
+    while True:
+        batch = [works.get()]
+        while len(batch) < BATCH and not works.empty():
+            batch.append(works.get())
+        outcomes = list(zip((work.future for work in batch), commit(batch), strict=True))
+        for loop in {work.future.get_loop() for work in batch}:
+            with suppress(RuntimeError):  # It has closed.
+                loop.call_soon_threadsafe(settle, [each for each in outcomes if each[0].get_loop() is loop])
+
+
+def commit(batch: list[Work]) -> list[Any]:
+    """The result or the exception of each piece of work."""
+    try:
+        with transaction.atomic():
+            return [attempt(work) for work in batch]
+    except Exception as error:
+        if isinstance(error, DatabaseError | InterfaceError):
+            connection.close()
+        return [error] if len(batch) == 1 else [commit([work])[0] for work in batch]
+
+
+def attempt(work: Work) -> Any:
+    try:
+        return work.function(*work.arguments)
+    except PlatformError as refusal:
+        return refusal
+
+
+def settle(outcomes: list[tuple[asyncio.Future[Any], Any]]) -> None:
+    for future, outcome in outcomes:
+        if not future.done():
+            future.set_exception(outcome) if isinstance(outcome, Exception) else future.set_result(outcome)

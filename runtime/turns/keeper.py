@@ -1,0 +1,70 @@
+"""Keeps this process's leases, resumes the turns of dead processes, and hands its own over when it stops."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from django.db import DatabaseError
+
+from runtime import outbound
+from runtime.turns import database, leases
+from runtime.turns.running import Run, runs
+
+log = logging.getLogger(__name__)
+TICK_SECONDS = 1
+GRACE_SECONDS = 3
+
+
+@asynccontextmanager
+async def keeping(*, resume: bool) -> AsyncIterator[None]:
+    """Hold this for as long as the process runs turns."""
+    keeper = asyncio.create_task(keep(resume))
+    try:
+        yield
+    finally:
+        keeper.cancel()
+        await hand_over()
+        await outbound.close()
+
+
+async def keep(resume: bool) -> None:
+    while True:
+        try:
+            await asyncio.gather(*map(renew, list(runs.values())))
+            for ticket in await database.run(leases.claim_lapsed) if resume else []:
+                Run(ticket)
+            if runs:
+                stop(await database.run(leases.to_stop))
+        except DatabaseError as error:
+            log.warning("Leases could not be kept: %s", error)
+        except Exception:
+            log.exception("Leases could not be kept")
+        await asyncio.sleep(TICK_SECONDS)
+
+
+async def renew(run: Run) -> None:
+    now = time.time()
+    run.feed.wake()  # So that quiet streams can send a keep-alive.
+    if run.journal.changed or run.ticket.lease_until < now + leases.RENEW_WITHIN_SECONDS:
+        until, journal = now + leases.LEASE_SECONDS, run.journal.dump() if run.journal.changed else None
+        if await database.run(leases.extend, run.ticket, until, journal):
+            run.ticket.lease_until = until
+        elif run.in_engine:
+            run.task.cancel()
+
+
+def stop(keys: list[tuple[str, int]]) -> None:
+    for key in keys:
+        if run := runs.get(key):
+            run.stop()
+
+
+async def hand_over() -> None:
+    """Let turns finish if they are about to. The rest become free for the next process at once."""
+    if runs:
+        await asyncio.wait([run.task for run in runs.values()], timeout=GRACE_SECONDS)
+    for run in (left := list(runs.values())):
+        run.task.cancel()
+    await asyncio.gather(*(database.run(leases.extend, run.ticket, 0, run.journal.dump()) for run in left))

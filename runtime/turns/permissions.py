@@ -1,0 +1,85 @@
+"""Who may talk to which agent, and see which conversation."""
+
+from django.db.models import QuerySet
+
+from builder.caller import Caller
+from builder.errors import Conflict, Forbidden, NotFound, PlatformError, Unauthenticated
+from builder.models import Agent, Deployment, Environment
+from runtime.engine.program import Program
+from runtime.models import Conversation, Turn, VisitorUsage
+from runtime.turns.programs import program_of
+from runtime.turns.tickets import ConversationRow
+
+SIGN_IN = "Sign in, or send an API key as `Authorization: Bearer KEY`."
+
+
+def own_name(caller: Caller) -> str:
+    """The `user` of a conversation that a person has for themselves."""
+    return "" if caller.kind == "key" else caller.id
+
+
+def readable(caller: Caller) -> QuerySet[Conversation]:
+    conversations = Conversation.objects.within(caller.workspace_id)
+    if caller.kind == "visitor":
+        return conversations.filter(channel="visitor", user=caller.id)
+    if caller.only_agent_id:
+        return conversations.filter(channel="key", agent_id=caller.only_agent_id)
+    return conversations
+
+
+def readable_turn(caller: Caller, conversation_id: str, number: int) -> Turn:
+    conversation = readable(caller).filter(pk=conversation_id)
+    if turn := Turn.objects.filter(conversation__in=conversation, number=number).only("version_id").first():
+        return turn
+    raise NotFound("There is no such turn.")
+
+
+def only_keys(caller: Caller) -> PlatformError:
+    cause = "This needs an API key, sent as `Authorization: Bearer KEY`."
+    return Unauthenticated(cause) if caller.kind == "visitor" else Forbidden(cause)
+
+
+def check_takes_part(caller: Caller, row: ConversationRow | None) -> ConversationRow:
+    """People write only in their own conversations, and API keys in those that API keys began."""
+    if (
+        row
+        and row.workspace_id == caller.workspace_id
+        and row.channel == caller.kind
+        and (caller.only_agent_id in (None, row.agent_id) if caller.kind == "key" else row.user == caller.id)
+    ):
+        return row
+    raise NotFound("There is no such conversation of yours.")
+
+
+def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Program]:
+    """The id and the live program of an agent that the caller may talk to."""
+    if environment not in Environment.values:
+        raise PlatformError(f"environment: must be {' or '.join(Environment.values)}")
+    deployed = Deployment.objects.filter(workspace_id=caller.workspace_id, agent__slug=slug, environment=environment)
+    agent_id, version_id = deployed.values_list("agent_id", "version_id").first() or (0, 0)
+    if caller.kind == "visitor":
+        if not version_id or environment != Environment.PRODUCTION or program_of(version_id).spec.access != "public":
+            raise Unauthenticated(SIGN_IN)
+    elif caller.only_agent_id:
+        if not Agent.objects.filter(pk=caller.only_agent_id, slug=slug).exists():
+            raise Forbidden("This API key is for another agent.")
+    elif not version_id and not Agent.objects.within(caller.workspace_id).filter(slug=slug).exists():
+        raise NotFound(f'There is no agent "{slug}".')
+    if not version_id:
+        raise not_deployed(environment)
+    return agent_id, program_of(version_id)
+
+
+def not_deployed(environment: str) -> PlatformError:
+    return Conflict(f"The agent is not deployed to {environment}.", code="not_deployed")
+
+
+def check_visitor(agent_id: int, program: Program) -> None:
+    if program.spec.access != "public":
+        raise Unauthenticated(SIGN_IN)
+    if program.connections and VisitorUsage.today(agent_id) >= program.spec.visitor_tokens_per_day:
+        raise PlatformError(program.spec.fallback, code="budget_exceeded", status=429)
+
+
+def fallback_for(caller: Caller, program: Program) -> str | None:
+    return program.spec.fallback if caller.kind == "visitor" else None

@@ -1,0 +1,141 @@
+"""The SQL of a turn's two transactions, where the ORM would cost as much as everything else together.
+
+Everything here runs on the database thread.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from django.db import connection, connections
+from django.utils import timezone
+
+from builder import crypto
+from builder.registry import PROVIDERS
+from runtime.engine.records import TurnRecord
+from runtime.models import Remembered, VisitorUsage
+from runtime.providers.base import Endpoint
+from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
+
+TITLE_LENGTH = 80
+
+
+def rows(query: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    with connections["default"].cursor() as cursor:
+        cursor.execute(query, parameters)
+        return cursor.fetchall()
+
+
+def change(statement: str, parameters: Sequence[Any]) -> int:
+    with connections["default"].cursor() as cursor:
+        cursor.execute(statement, parameters)
+        return int(cursor.rowcount)
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def now() -> Any:
+    return connection.ops.adapt_datetimefield_value(timezone.now())
+
+
+def conversation(conversation_id: str) -> ConversationRow | None:
+    """It stays locked until the transaction ends."""
+    found = rows(
+        """SELECT c.id, c.workspace_id, c.agent_id, c.environment, c.channel, c."user", c.status, c.state,
+                  c.turns_taken, c.turns_finished, d.version_id
+           FROM runtime_conversation c
+           LEFT JOIN builder_deployment d ON d.agent_id = c.agent_id AND d.environment = c.environment
+           WHERE c.id = %s"""
+        + (" FOR UPDATE OF c" if connection.features.has_select_for_update else ""),
+        [conversation_id],
+    )
+    return ConversationRow(*found[0]) if found else None
+
+
+def repeated(conversation_id: str, idempotency_key: str) -> tuple[Any, ...] | None:
+    """The number and request digest of the turn that has this key."""
+    query = "SELECT number, request_digest FROM runtime_turn WHERE conversation_id = %s AND idempotency_key = %s"
+    return next(iter(rows(query, [conversation_id, idempotency_key])), None)
+
+
+def insert(ticket: Ticket, record: TurnRecord, request: str, idempotency_key: str | None, digest: str) -> None:
+    change(
+        "UPDATE runtime_conversation SET turns_taken = %s WHERE id = %s", [ticket.number + 1, ticket.conversation_id]
+    )
+    change(
+        """INSERT INTO runtime_turn (conversation_id, number, version_id, data, request, idempotency_key,
+               request_digest, lease_until, created_at, status, journal, epoch, stop_requested, expressions, log,
+               tokens)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 'running', '', 0, FALSE, '[]', '', 0)""",
+        [
+            ticket.conversation_id, ticket.number, ticket.program.version_id, as_json(record), request, idempotency_key,
+            digest, ticket.lease_until, now(),
+        ],
+    )  # fmt: skip
+
+
+def inputs(ticket: Ticket, row: ConversationRow) -> Inputs:
+    program, exchanges, remembered = ticket.program, [], {}
+    if program.history and ticket.number > 1:
+        exchanges = rows(
+            """SELECT exchange FROM runtime_turn WHERE conversation_id = %s AND number < %s AND exchange IS NOT NULL
+               ORDER BY number DESC LIMIT %s""",
+            [row.id, ticket.number - ticket.message.retry, program.history],
+        )
+    if program.remembers and row.user:
+        remembered = dict(Remembered.objects.filter(**whose(row)).values_list("name", "value"))
+    endpoints = {name: found for name in program.connections if (found := endpoint(row.workspace_id, name))}
+    return Inputs(row, [exchange for (exchange,) in reversed(exchanges)], endpoints, remembered)
+
+
+def whose(row: ConversationRow) -> dict[str, Any]:
+    return {"agent_id": row.agent_id, "environment": row.environment, "channel": row.channel, "user": row.user}
+
+
+def endpoint(workspace_id: int, name: str) -> Endpoint | None:
+    """The connection of that name, or the default one if the name is empty."""
+    found = rows(
+        f"""SELECT name, provider, base_url, sealed_key, model, EXISTS (
+                SELECT 1 FROM builder_privateorigin p WHERE p.workspace_id = c.workspace_id AND p.origin = c.origin)
+            FROM builder_connection c
+            WHERE workspace_id = %s AND staged_by_id IS NULL AND {"name" if name else "is_default"} = %s""",
+        [workspace_id, name or True],
+    )
+    for name, provider, base_url, sealed_key, model, private in found:
+        url = base_url or PROVIDERS[provider].default_url
+        return Endpoint(name, provider, url, crypto.unseal(sealed_key), model, bool(private))
+    return None
+
+
+def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
+    """Returns False, and writes nothing, if the turn now belongs to another process or was deleted."""
+    record, time = outcome.record, now()
+    if not change(
+        """UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, log = %s, tokens = %s,
+                                   finished_at = %s, lease_until = NULL, request = '', journal = ''
+           WHERE conversation_id = %s AND number = %s AND epoch = %s AND lease_until IS NOT NULL""",
+        [
+            record.status, as_json(record), outcome.exchange, outcome.expressions, outcome.log, record.usage.total,
+            time, row.id, ticket.number, ticket.epoch,
+        ],
+    ):  # fmt: skip
+        return False
+    change(
+        """UPDATE runtime_conversation SET state = %s, status = %s, turns_finished = %s, updated_at = %s,
+                                           title = CASE title WHEN '' THEN %s ELSE title END
+           WHERE id = %s""",
+        [
+            outcome.state, "ended" if record.ends_conversation else row.status, ticket.number + 1, time,
+            " ".join(record.input[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH], row.id,
+        ],
+    )  # fmt: skip
+    if record.retry and outcome.exchange:
+        replaced = [row.id, ticket.number - 1]
+        change("UPDATE runtime_turn SET exchange = NULL WHERE conversation_id = %s AND number = %s", replaced)
+    for name, value in outcome.to_remember.items():
+        Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
+    if row.channel == "visitor" and record.usage.total:
+        VisitorUsage.add(row.agent_id, record.usage.total)
+    return True

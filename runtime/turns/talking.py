@@ -1,0 +1,59 @@
+"""The one way in for every channel: submit a message, then follow its events or wait for its end."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+
+from builder.errors import NotFound
+from runtime import models
+from runtime.engine.records import Delta, Done, Event, TurnRecord, event_for_visitor
+from runtime.turns import database
+from runtime.turns.admission import Admitted
+from runtime.turns.running import POLL_SECONDS, Run, runs
+from runtime.turns.tickets import Reference
+
+
+async def submit(admit: Callable[[], Admitted]) -> Reference:
+    """`admit` identifies the caller and calls `admission`, all in one trip to the database thread."""
+    reference, tickets = await database.run(admit)
+    for ticket in tickets:
+        Run(ticket)
+    return reference
+
+
+async def follow(turn: Reference) -> AsyncIterator[list[Event]]:
+    """Batches of the turn's events from its start, ending with `Done`. An empty batch is a sign of life."""
+    async for batch in events_of(turn):
+        yield batch if turn.fallback is None else [event_for_visitor(event, turn.fallback) for event in batch]
+
+
+async def finished(turn: Reference) -> TurnRecord:
+    if run := runs.get(turn[:2]):  # Nobody wants the pieces, so sleep through them.
+        await asyncio.wait([run.task])
+    events = [event async for batch in events_of(turn, run) for event in batch]
+    done = events[-1]
+    assert isinstance(done, Done)
+    return done.turn if turn.fallback is None else done.turn.for_visitor(turn.fallback)
+
+
+async def events_of(turn: Reference, run: Run | None = None) -> AsyncIterator[list[Event]]:
+    """Live if this process runs the turn. If another does, or takes it over, the rest comes when it is stored."""
+    shown: Run | None = None
+    while True:
+        if not shown and (shown := run or runs.get(turn[:2])):
+            async for batch in shown.feed.follow():
+                yield batch
+            if shown.feed.events and isinstance(shown.feed.events[-1], Done):
+                return
+        if (record := await database.run(stored, turn)).status != "running":
+            sent = "".join(event.text for event in shown.feed.events if isinstance(event, Delta)) if shown else ""
+            rest = record.text[len(sent) :] if record.text.startswith(sent) else ""
+            yield [Delta(rest), Done(record)] if rest else [Done(record)]
+            return
+        yield []
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def stored(turn: Reference) -> TurnRecord:
+    if row := models.Turn.objects.filter(conversation_id=turn.conversation_id, number=turn.number).only("data").first():
+        return row.record
+    raise NotFound("The conversation was deleted.")

@@ -1,0 +1,92 @@
+"""What passes between the database thread and a running turn."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from builder.caller import Caller
+from runtime.engine.program import Program
+from runtime.engine.records import TurnRecord
+from runtime.providers.base import Endpoint
+
+
+class Incoming(Struct, omit_defaults=True):
+    """A message as it was sent."""
+
+    text: str = ""
+    context: dict[str, Any] = {}
+    retry: bool = False
+    idempotency_key: str = ""
+
+
+class Pending(Struct):
+    """What is stored while a turn runs, so that another process could run it."""
+
+    caller: Caller
+    message: Incoming
+    sealed: bool
+
+
+class ConversationRow(NamedTuple):
+    id: str
+    workspace_id: int
+    agent_id: int
+    environment: str
+    channel: str
+    user: str
+    status: str
+    state: str
+    turns_taken: int
+    turns_finished: int
+    live_version_id: int | None
+
+
+@dataclass(slots=True)
+class Inputs:
+    """What a turn reads from the database once it is next in line."""
+
+    conversation: ConversationRow
+    exchanges: list[str]
+    endpoints: dict[str, Endpoint]
+    remembered: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Ticket:
+    """The right to run one turn, for as long as `epoch` is the stored one."""
+
+    conversation_id: str
+    number: int
+    program: Program
+    caller: Caller
+    message: Incoming = field(repr=False)
+    lease_until: float
+    epoch: int = 0
+    journal: str = ""
+    inputs: Inputs | None = None
+    """None while earlier turns are still running."""
+
+    def blank_record(self, shown_input: str) -> TurnRecord:
+        program = self.program
+        return TurnRecord(
+            self.conversation_id, self.number, program.version, program.spec.name, shown_input, retry=self.message.retry
+        )
+
+
+class Reference(NamedTuple):
+    """A turn that somebody may follow."""
+
+    conversation_id: str
+    number: int
+    fallback: str | None
+    """The agent's fallback wording, if the reader is a visitor."""
+
+
+class Outcome(NamedTuple):
+    record: TurnRecord
+    state: str
+    exchange: str | None
+    expressions: str
+    log: str
+    to_remember: dict[str, Any]
