@@ -124,7 +124,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["builder.api.parsers.JsonParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "builder.api.parsers.AnyAccept",
     "DEFAULT_METADATA_CLASS": None,
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_PAGINATION_CLASS": "builder.api.pages.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "builder.api.errors.render",
     "PAGE_SIZE": 50,
@@ -138,7 +138,13 @@ SPECTACULAR_SETTINGS = {
     "SERVERS": [{"url": PREFIX or "/"}],
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
-    "POSTPROCESSING_HOOKS": ["builder.api.schema.add_errors"],
+    "POSTPROCESSING_HOOKS": [
+        "runtime.channels.schema.add_turn_endpoints",
+        "builder.api.schema.add_errors",
+        "builder.api.schema.allow_overlap",
+    ],
+    "APPEND_COMPONENTS": {"securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer"}}},
+    "TAGS": [{"name": "managed"}, {"name": "conversations"}, {"name": "agents"}],
 }
 
 LOGGING = {

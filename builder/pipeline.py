@@ -123,6 +123,8 @@ def advance(job_id: int) -> bool:
 def fail(job_id: int, cause: str) -> None:
     ended = {"status": Job.Status.FAILED, "error": cause, "spec": None, "connection": None}
     if Job.objects.filter(pk=job_id, status=Job.Status.RUNNING).update(**ended):
+        if heir := Job.objects.filter(agent__staged_by=job_id, status=Job.Status.RUNNING).first():
+            Agent.objects.filter(staged_by=job_id).update(staged_by=heir)  # It shares the row; see `create_agent`.
         for model in (Step, Package, Agent, Connection):
             model.objects.filter(staged_by=job_id).delete()
 

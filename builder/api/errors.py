@@ -47,7 +47,9 @@ def translate(exception: Exception) -> PlatformError:
         case IntegrityError():
             return Conflict("Another request changed the same thing at the same moment. Try again.")
     log.error("A request crashed", exc_info=exception)
-    return PlatformError("The server hit an unexpected error. Its log has the details.", code="internal", status=500)
+    return PlatformError(
+        "The server hit an unexpected error. Its log has the details.", code="internal_error", status=500
+    )
 
 
 def problems_of(detail: Any, *path: str | int) -> Iterator[Problem]:

@@ -8,10 +8,11 @@ from django.views.decorators.http import require_safe
 from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerExtension
 from drf_spectacular.plumbing import ResolvedComponent
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 from rest_framework import serializers
 
 from builder.spec.agent import AgentSpec
-from builder.spec.base import Spec
+from builder.spec.base import Spec, as_names
 from builder.spec.short_form import ShortForm
 
 TEXT = {"type": "string"}
@@ -26,10 +27,14 @@ ERROR = {
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
     target_class = "builder.api.authentication.CallerAuthentication"
-    name = "apiKey"
+    match_subclasses = True
+    name: list[str] = []  # The settings define the scheme: it would be defined once for each subclass here.
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
+    def get_security_requirement(self, auto_schema: Any) -> dict[str, list[Any]]:
+        return {"apiKey": []}
+
+    def get_security_definition(self, auto_schema: Any) -> list[dict[str, Any]]:
+        return []
 
 
 class SpecBody(serializers.Serializer[Any]):
@@ -67,15 +72,31 @@ def add_errors(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
     for operation in (operation for path in result["paths"].values() for operation in path.values()):
         operation["responses"]["4XX"] = {"description": "Refused. The message names the cause.", "content": content}
-    # An agent file with only a name fits both of its forms, which `oneOf` would refuse.
+    return result
+
+
+def allow_overlap(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """An agent file with only a name fits both of its forms, which `oneOf` would refuse."""
     for schema in result["components"]["schemas"].values():
         if "oneOf" in schema and "discriminator" not in schema:
             schema["anyOf"] = schema.pop("oneOf")
     return result
 
 
+class AsWritten(GenerateJsonSchema):
+    """Also admits the shorthands, which an editor would otherwise mark as faults."""
+
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        full = super().model_schema(schema)
+        return {"anyOf": [full, {"type": ["string", "array"]}]} if schema["cls"].SHORTHAND else full
+
+    def function_before_schema(self, schema: Any) -> dict[str, Any]:
+        full = super().function_before_schema(schema)
+        return {"anyOf": [full, TEXT]} if schema["function"]["function"] is as_names else full
+
+
 @require_safe
 def agent_file_schema(request: HttpRequest) -> JsonResponse:
     """For editors, which complete and check an agent file with it."""
-    schema = TypeAdapter[Any](ShortForm | AgentSpec).json_schema()
+    schema = TypeAdapter[Any](ShortForm | AgentSpec).json_schema(schema_generator=AsWritten)
     return JsonResponse({"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Agent file", **schema})

@@ -50,12 +50,18 @@ LongText = Annotated[Text, Field(json_schema_extra={"widget": "textarea"})]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), BeforeValidator(as_text)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), BeforeValidator(as_text)]
 Names = Annotated[list[Name], BeforeValidator(as_names)]
+Actions = Annotated[Names, Field(json_schema_extra={"suggest": "actions"})]
 Numeric = BeforeValidator(as_number)
 
 
 def labelled(title: str, description: str | None = None, **labels: str) -> Any:
     """A choice whose values have labels for the admin's editor."""
     return Field(title=title, description=description, json_schema_extra={"labels": dict(labels)})
+
+
+def worded(title: str, *phrases: str) -> ConfigDict:
+    """A class that the admin's editor shows as a sentence. Each phrase holds one `{field}`."""
+    return ConfigDict(title=title, json_schema_extra={"sentence": list(phrases)})
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

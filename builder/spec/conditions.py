@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from builder.spec.base import Name, Names, Text, Typed, labelled, snake_case
+from builder.spec.base import Actions, Name, Text, Typed, labelled, snake_case, worded
 from builder.spec.expressions import Expressions
 from builder.spec.paths import Path
 from builder.spec.patterns import compile_pattern
@@ -69,7 +69,7 @@ class BaseCondition(Typed):
 class InputMatcher(BaseCondition):
     """The parser found these meanings in the message, next to each other and in this order."""
 
-    model_config = ConfigDict(title="The user says")
+    model_config = worded("The user says", "the user says {expressions}", "{occurrence}")
     type: Literal["inputmatcher"] = "inputmatcher"
     expressions: Expressions = Field(
         title="Meaning",
@@ -82,16 +82,24 @@ class InputMatcher(BaseCondition):
 class ActionMatcher(BaseCondition):
     """An earlier step or turn triggered these actions, next to each other and in this order."""
 
-    model_config = ConfigDict(title="An action was triggered")
+    model_config = worded("An action was triggered", "the action {actions}", "was triggered {occurrence}")
     type: Literal["actionmatcher"] = "actionmatcher"
-    actions: Names = Field(title="Actions", min_length=1)
+    actions: Actions = Field(title="Actions", min_length=1)
     occurrence: When = "currentStep"
 
 
 class ContextMatcher(BaseCondition):
     """The calling program sent this value as `context` with the message."""
 
-    model_config = ConfigDict(title="The context holds")
+    model_config = worded(
+        "The context holds",
+        "the context entry {context_key}",
+        "holds {context_type}",
+        "{string}",
+        "{expressions}",
+        "with the field {object_key_path}",
+        "set to {object_value}",
+    )
     type: Literal["contextmatcher"] = "contextmatcher"
     context_key: Name = Field(title="Key")
     context_type: Annotated[
@@ -119,30 +127,35 @@ class ContextMatcher(BaseCondition):
 class Connector(BaseCondition):
     """Joins several conditions."""
 
-    model_config = ConfigDict(title="Any or all of")
+    model_config = worded("Any or all of", "{operator} apply:", "{conditions}")
     type: Literal["connector"] = "connector"
     operator: Annotated[
         Literal["AND", "OR"],
         BeforeValidator(lambda value: str(value).upper()),
         labelled("Needs", AND="all of these", OR="any of these"),
     ] = "OR"
-    conditions: "list[Condition]" = Field(title="Conditions", min_length=1)
+    conditions: "list[Condition]" = Field(title="Conditions", min_length=1, json_schema_extra={"joiner": "{operator}"})
 
 
 class Negation(BaseCondition):
     """Passes unless all of its conditions pass."""
 
-    model_config = ConfigDict(title="It is not so that")
+    model_config = worded("It is not so that", "it is not so that {conditions}")
     type: Literal["negation"] = "negation"
-    conditions: "list[Condition]" = Field(title="Conditions", min_length=1)
+    conditions: "list[Condition]" = Field(title="Conditions", min_length=1, json_schema_extra={"joiner": "and"})
 
 
 class Occurrence(BaseCondition):
     """Counts how often a rule has fired in this conversation."""
 
-    model_config = ConfigDict(title="A rule has fired so many times")
+    model_config = worded(
+        "A rule has fired so many times",
+        "the rule {behavior_rule_name} has fired",
+        "at least {min_times_occurred} times",
+        "at most {max_times_occurred} times",
+    )
     type: Literal["occurrence"] = "occurrence"
-    behavior_rule_name: Name = Field(title="Rule")
+    behavior_rule_name: Name = Field(title="Rule", json_schema_extra={"suggest": "rules"})
     min_times_occurred: Bound = Field(None, title="At least")
     max_times_occurred: Bound = Field(None, title="At most")
 
@@ -150,15 +163,15 @@ class Occurrence(BaseCondition):
 class Dependency(BaseCondition):
     """The conditions of another rule in this set pass right now."""
 
-    model_config = ConfigDict(title="Another rule applies")
+    model_config = worded("Another rule applies", "the rule {reference} applies")
     type: Literal["dependency"] = "dependency"
-    reference: Name = Field(title="Rule")
+    reference: Name = Field(title="Rule", json_schema_extra={"suggest": "rules"})
 
 
 class ValueMatcher(BaseCondition):
     """Compares a property, or any other value of the turn."""
 
-    model_config = ConfigDict(title="A value")
+    model_config = worded("A value", "the value {value_path}", "{value_operator}", "{value}")
     type: Literal["dynamicvaluematcher"] = "dynamicvaluematcher"
     value_path: Path = Field(title="Value", description="Such as properties.city or memory.current.input.")
     value_operator: Operator = "exists"
@@ -184,7 +197,9 @@ class ValueMatcher(BaseCondition):
 class SizeMatcher(BaseCondition):
     """Measures a list or a text; a number stands for itself."""
 
-    model_config = ConfigDict(title="The size of a value")
+    model_config = worded(
+        "The size of a value", "the size of {value_path} is", "at least {min}", "at most {max}", "exactly {equal}"
+    )
     type: Literal["sizematcher"] = "sizematcher"
     value_path: Path = Field(title="Value", description="Such as properties.basket.")
     min: Bound = Field(None, title="At least")
@@ -195,7 +210,7 @@ class SizeMatcher(BaseCondition):
 Condition = Annotated[
     InputMatcher | ActionMatcher | ValueMatcher | Connector | Negation
     | Occurrence | Dependency | ContextMatcher | SizeMatcher,
-    Field(discriminator="type"),
+    Field(discriminator="type", title="Condition"),
 ]  # fmt: skip
 
 

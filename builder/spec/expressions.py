@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from builder import limits
 from builder.spec.base import Text
@@ -67,4 +67,4 @@ def checked(text: str) -> str:
     return text
 
 
-Expressions = Annotated[Text, AfterValidator(checked)]
+Expressions = Annotated[Text, AfterValidator(checked), Field(json_schema_extra={"suggest": "meanings"})]

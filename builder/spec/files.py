@@ -18,7 +18,7 @@ TOO_DEEP = f"The definition is nested more than {limits.NESTING} levels deep."
 
 
 class NotJson(PlatformError):
-    pass
+    code = "parse_error"
 
 
 class Loader(yaml.CSafeLoader):
@@ -34,15 +34,8 @@ class Loader(yaml.CSafeLoader):
             seen.add(key.value)
         return super().construct_mapping(node, deep)
 
-
-for tag, pattern in {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|false",
-    "int": r"0|-?[1-9][0-9]{0,17}",
-    "float": r"-?(0|[1-9][0-9]{0,6})\.([0-9]{0,7}[1-9]|0)",
-    "merge": r"<<",
-}.items():
-    Loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"), None)
+    def construct_exact_float(self, node: yaml.ScalarNode) -> float | str:
+        return float(node.value) if repr(float(node.value)) == node.value else str(node.value)
 
 
 class Dumper(yaml.SafeDumper):
@@ -51,7 +44,21 @@ class Dumper(yaml.SafeDumper):
         style = '"' if re.search("[\x85\u2028\u2029]", data) else "|" if "\n" in data else None
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
+    def represent_float(self, data: float) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:float", repr(data))
 
+
+for tag, pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|false",
+    "int": r"0|-?[1-9][0-9]{0,4299}",
+    "float": r"-?[0-9]+(\.[0-9]+|(\.[0-9]+)?e[-+][0-9]+)",
+    "merge": r"<<",
+}.items():
+    for kind in (Loader, Dumper):
+        kind.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(rf"(?:{pattern})\Z"), None)
+Loader.add_constructor("tag:yaml.org,2002:float", Loader.construct_exact_float)
+Dumper.add_representer(float, Dumper.represent_float)
 Dumper.add_representer(str, Dumper.represent_str)
 
 
@@ -94,7 +101,9 @@ def read_yaml(content: bytes) -> Any:
         return yaml.load(content, Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise PlatformError(f"Line {line} is not valid YAML or JSON: {error.problem}.{advice(error)}") from None
+        raise PlatformError(
+            f"Line {line} is not valid YAML or JSON: {error.problem}.{advice(error, content)}"
+        ) from None
     except yaml.reader.ReaderError as error:
         raise PlatformError(f"The file is not UTF-8 text: {error.reason} at byte {error.position}.") from None
     except RecursionError:
@@ -124,7 +133,11 @@ def check_events(events: Iterable[Any]) -> None:
             raise PlatformError(f"The definition holds more than {limits.AGENT_FILE_VALUES:,} values.")
 
 
-def advice(error: yaml.MarkedYAMLError) -> str:
+def advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
+    if content.lstrip().startswith(b"```"):
+        return " Remove the ``` lines around it."
+    if re.search(rb"(?m)(^|:)\xc2\xa0", content):
+        return " The file has no-break spaces, as text copied from a web page does. Replace them with plain ones."
     if "mapping values are not allowed" in str(error.problem):
         return ' Put quotes around text that holds ": ".'
     if "cannot start any token" in str(error.problem):

@@ -4,7 +4,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from builder import limits
 from builder.registry import TOOLS
-from builder.spec.base import Label, LongText, Name, Names, Numeric, Spec, Text, as_names, suggestion
+from builder.spec.base import Actions, Label, LongText, Name, Numeric, Spec, Text, as_names, suggestion
 from builder.spec.step import SEND_MESSAGE, BaseStep
 from builder.spec.templates import Template
 
@@ -25,7 +25,12 @@ Whitelist = Annotated[
 class ModelChoice(Spec):
     model_config = ConfigDict(title="Model")
     SHORTHAND = "name"
-    connection: Label = Field("", title="Connection", description="Empty: the workspace's default connection.")
+    connection: Label = Field(
+        "",
+        title="Connection",
+        description="Empty: the workspace's default connection.",
+        json_schema_extra={"options": "connections"},
+    )
     name: Label = Field("", title="Model", description="Empty: the connection's model.")
     temperature: Annotated[float | None, Numeric] = Field(
         None, ge=0, le=2, title="Temperature", description="Low is steady, high is varied. Empty: the model's own."
@@ -56,7 +61,9 @@ class ModelSettings(Spec):
         title="History",
         description="How many earlier exchanges the model sees. 0 is none; -1 is all that fit.",
     )
-    tools: Whitelist = Field([], title="Tools", description="The model can use these and no others.")
+    tools: Whitelist = Field(
+        [], title="Tools", description="The model can use these and no others.", json_schema_extra={"options": "tools"}
+    )
     log_requests: bool = Field(
         False, title="Log requests", description="Keep what was sent to the model, to read in the conversation."
     )
@@ -76,9 +83,11 @@ class LlmStep(ModelSettings, BaseStep):
 
     model_config = ConfigDict(title="LangChain task")
     type: Literal["llm"] = "llm"
-    id: Name = Field("answer", title="Id", description="Later steps read the answer as memory.current.llm.ID.")
+    id: Name = Field(
+        "answer", title="Name of the answer", description="Later steps read the answer as memory.current.llm.NAME."
+    )
     description: Text = Field("", title="Description")
-    actions: Names = Field([SEND_MESSAGE], min_length=1, title="Runs on the actions", description="Use * for any.")
+    actions: Actions = Field([SEND_MESSAGE], min_length=1, title="Runs on the actions", description="Use * for any.")
     enable_tools: bool = Field(True, title="Enable tools", description="If off, the model gets no tools at all.")
     add_to_output: bool = Field(
         True, title="Add to output", description="If off, the user does not see the answer; only later steps do."

@@ -3,17 +3,22 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from builder.spec import templates
-from builder.spec.base import LongText, Name, Spec, Text, labelled
+from builder.spec.base import LongText, Name, Spec, Text, labelled, worded
 from builder.spec.expressions import Expressions
 from builder.spec.step import BaseStep
 
 
 class Message(Spec):
-    model_config = ConfigDict(title="Message")
+    model_config = worded("Message", "{alternatives}")
     SHORTHAND = "alternatives"
     alternatives: Annotated[
         list[LongText], BeforeValidator(lambda value: value if isinstance(value, list) else [value])
-    ] = Field(title="Wordings", min_length=1, description="One is picked at random. Markdown works.")
+    ] = Field(
+        title="Wordings",
+        min_length=1,
+        description="One is picked at random. Markdown works.",
+        json_schema_extra={"joiner": "or", "item": "Wording"},
+    )
     literal: bool = Field(
         False, title="Send as typed", description="If off, it is a template: Hello {{ properties.name }}!"
     )
@@ -26,7 +31,7 @@ class Message(Spec):
 
 
 class QuickReply(Spec):
-    model_config = ConfigDict(title="Quick reply")
+    model_config = worded("Quick reply", "Button {label}", "sends {value}", "and means {expressions}")
     SHORTHAND = "label"
     label: Name = Field(title="Button")
     value: Text = Field("", title="Value", description="What the agent receives. Default: the button's text.")
@@ -36,7 +41,7 @@ class QuickReply(Spec):
 
 
 class Ask(Spec):
-    model_config = ConfigDict(title="Ask for a value")
+    model_config = worded("Ask for a value", "Save the answer as {name}", "which is {kind}")
     SHORTHAND = "name"
     name: Name = Field(title="Property", description="The next message is saved under this name.")
     kind: Annotated[
@@ -45,8 +50,15 @@ class Ask(Spec):
 
 
 class Output(Spec):
-    model_config = ConfigDict(title="Output")
-    action: Name = Field(title="On the action")
+    model_config = worded(
+        "Output",
+        "On the action {action}",
+        "after {times_occurred} repeats",
+        "say {messages}",
+        "offer {quick_replies}",
+        "{ask}",
+    )
+    action: Name = Field(title="Action", json_schema_extra={"suggest": "actions"})
     times_occurred: int = Field(
         0, ge=0, title="After so many repeats", description="0 is the first time. The highest goes on being used."
     )

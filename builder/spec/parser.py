@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from builder.spec.base import Name, Spec, labelled
+from builder.spec.base import Name, Spec, labelled, worded
 from builder.spec.expressions import Expressions
 from builder.spec.patterns import Pattern
 from builder.spec.step import BaseStep
@@ -22,13 +22,13 @@ BuiltIn = Annotated[
 
 
 class Word(Spec):
-    model_config = ConfigDict(title="Word or phrase")
+    model_config = worded("Word or phrase", "{text}", "means {expressions}")
     text: Name = Field(title="Word or phrase", description="Letter case does not matter.")
     expressions: Expressions = Field(title="Means", min_length=1, description="Such as greeting(hello).")
 
 
 class WordPattern(Spec):
-    model_config = ConfigDict(title="Regular expression")
+    model_config = worded("Regular expression", "A word that matches {pattern}", "means {expressions}")
     pattern: Pattern = Field(title="Regular expression", min_length=1, description="It must match a whole word.")
     expressions: Expressions = Field(
         title="Means", min_length=1, description="Such as order_number(*), where * becomes the word."

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from builder.spec.base import Name, suggestion
 
@@ -33,4 +33,4 @@ def checked(path: str) -> str:
     return path
 
 
-Path = Annotated[Name, AfterValidator(checked)]
+Path = Annotated[Name, AfterValidator(checked), Field(json_schema_extra={"suggest": "values"})]

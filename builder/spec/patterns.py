@@ -1,6 +1,8 @@
-"""Builders' regular expressions, bounded in size here and in time where they run."""
+"""Builders' regular expressions, bounded in size and in time."""
 
 import math
+import time
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import regex
 from pydantic import AfterValidator
 
 from builder import limits
+from builder.errors import PlatformError
 from builder.spec.base import Text
 
 
@@ -23,6 +26,14 @@ def compile_pattern(source: str) -> regex.Pattern[str]:
         return regex.compile(source, regex.IGNORECASE)
     except (regex.error, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
+
+
+def in_time(match: Callable[..., object], text: str, deadline: float) -> bool:
+    """Whether a pattern's `search` or `fullmatch` finds something before this thread's CPU clock reaches `deadline`."""
+    try:
+        return bool(match(text, timeout=max(deadline - time.thread_time(), 0)))
+    except TimeoutError:
+        raise PlatformError("A regular expression took too long on this message.", code="pattern_timeout") from None
 
 
 def checked(source: str) -> str:

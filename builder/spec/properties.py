@@ -3,7 +3,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
 from builder.spec import templates
-from builder.spec.base import Name, Names, Spec, labelled, snake_case
+from builder.spec.base import Actions, Name, Spec, labelled, snake_case, worded
 from builder.spec.paths import Path
 from builder.spec.step import BaseStep
 
@@ -21,13 +21,20 @@ Scope = Annotated[
 
 
 class Assignment(Spec):
-    model_config = ConfigDict(title="Property")
-    actions: Names = Field(title="On the actions", min_length=1, description="Use * for any action.")
-    name: Name = Field(title="Set the property")
-    value: JsonValue = Field(
-        None, title="To", description="Text is a template, such as {{ properties.visits | plus: 1 }}."
+    model_config = worded(
+        "Property",
+        "On the action {actions}",
+        "set {name}",
+        "to {value}",
+        "or copy it from {from_path}",
+        "and keep it {scope}",
     )
-    from_path: Path | None = Field(None, title="Or copy from", description="Such as memory.current.input.")
+    actions: Actions = Field(title="Actions", min_length=1, description="Use * for any action.")
+    name: Name = Field(title="Property name")
+    value: JsonValue = Field(
+        None, title="Value", description="Text is a template, such as {{ properties.visits | plus: 1 }}."
+    )
+    from_path: Path | None = Field(None, title="Source", description="Such as memory.current.input.")
     scope: Scope = "conversation"
     override: bool = Field(True, title="Replace an earlier value")
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from builder import limits
-from builder.spec.base import Label, Name, Names, Spec, labelled, suggestion
+from builder.spec.base import Actions, Label, Name, Spec, labelled, suggestion, worded
 from builder.spec.conditions import Condition, Dependency, flatten
 from builder.spec.step import BaseStep
 
@@ -15,14 +15,19 @@ def renamed(data: dict[str, Any], **names: str) -> dict[str, Any]:
 
 
 class Rule(Spec):
-    model_config = ConfigDict(title="Rule")
-    name: Name = Field(title="Name")
-    conditions: list[Condition] = Field([], title="If", description="All must pass. With none, the rule always fires.")
-    actions: Names = Field([], title="Then trigger", description="Later steps react to these actions.")
+    model_config = worded("Rule", "Rule {name}", "If {conditions}", "then trigger {actions}")
+    name: Name = Field(title="Name", json_schema_extra={"defines": "rules"})
+    conditions: list[Condition] = Field(
+        [],
+        title="If",
+        description="All must pass. With none, the rule always fires.",
+        json_schema_extra={"joiner": "and", "empty": "anything happens"},
+    )
+    actions: Actions = Field([], title="Then trigger", description="Later steps react to these actions.")
 
 
 class RuleGroup(Spec):
-    model_config = ConfigDict(title="Group")
+    model_config = worded("Group", "Group {name}", "fires {execution_strategy}", "{rules}")
     name: Label = Field("", title="Name")
     execution_strategy: Annotated[
         Literal["executeUntilFirstSuccess", "executeAll"],
