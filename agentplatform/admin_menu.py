@@ -1,5 +1,65 @@
-"""The admin's look and menu."""
+"""The admin's look and menu. Settings import this, so nothing here may touch models or URLs yet."""
 
 from typing import Any
 
-UNFOLD: dict[str, Any] = {"SITE_TITLE": "agentplatform", "SITE_HEADER": "agentplatform"}
+from django.http import HttpRequest
+from django.templatetags.static import static
+from django.urls import reverse_lazy
+
+INDIGO = {
+    "50": "#eef2ff", "100": "#e0e7ff", "200": "#c7d2fe", "300": "#a5b4fc", "400": "#818cf8", "500": "#6d75f0",
+    "600": "#4f52d9", "700": "#4341bb", "800": "#373699", "900": "#313278", "950": "#1e1e49",
+}  # fmt: skip
+
+
+def entry(title: str, icon: str, model: str) -> dict[str, Any]:
+    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{model}_changelist")}
+
+
+DAILY = [
+    {"title": "Home", "icon": "home", "link": reverse_lazy("admin:index")},
+    entry("Agents", "smart_toy", "builder_agent"),
+    entry("Conversations", "forum", "runtime_conversation"),
+    entry("Deployments", "rocket_launch", "builder_deployment"),
+    entry("Versions", "history", "builder_version"),
+]
+CONNECT = [
+    entry("Model connections", "cable", "builder_connection"),
+    entry("API keys", "key", "builder_apikey"),
+    entry("Secrets", "lock", "builder_secret"),
+]
+PARTS = [
+    entry("Packages", "inventory_2", "builder_package"),
+    entry("Parsers", "spellcheck", "builder_parser"),
+    entry("Behavior rule sets", "alt_route", "builder_ruleset"),
+    entry("Property sets", "bookmark", "builder_propertyset"),
+    entry("LangChain tasks", "neurology", "builder_langchaintask"),
+    entry("Output sets", "chat_bubble", "builder_outputset"),
+]
+OPERATE = [
+    entry("Users", "group", "auth_user"),
+    entry("Workspaces", "workspaces", "builder_workspace"),
+    entry("Private origins", "lan", "builder_privateorigin"),
+]
+
+
+def navigation(request: HttpRequest) -> list[dict[str, Any]]:
+    return [
+        {"items": DAILY},
+        {"title": "Connect", "items": CONNECT},
+        {"title": "Parts of agents", "items": PARTS, "collapsible": True},
+        *([{"title": "Operate", "items": OPERATE}] if request.user.is_superuser else []),
+    ]
+
+
+UNFOLD: dict[str, Any] = {
+    "SITE_TITLE": "agentplatform",
+    "SITE_HEADER": "agentplatform",
+    "SITE_SYMBOL": "smart_toy",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],
+    "COLORS": {"primary": INDIGO},
+    "STYLES": [lambda request: static("builder/admin.css"), lambda request: static("builder/editor/editor.css")],
+    "SIDEBAR": {"navigation": navigation},
+    "ACCOUNT": {"navigation": [{"title": "Password", "link": reverse_lazy("admin:password_change")}]},
+}

@@ -1,14 +1,14 @@
-from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
 from agentplatform import health, signin
+from builder.admin.site import site
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("healthz", health.healthz),
     path("sign-in/<int:user_id>/<str:token>/", signin.sign_in),
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
     path("", include("runtime.urls")),
     path("api/", include("builder.api.urls")),
 ]

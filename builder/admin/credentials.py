@@ -1,0 +1,188 @@
+"""Connections, secrets and API keys. What is secret goes in through these pages and never comes out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from unfold.widgets import UnfoldAdminPasswordWidget
+
+from builder.admin import display
+from builder.admin.base import RecordAdmin, ScopedAdmin
+from builder.admin.current import caller_of, user_of
+from builder.admin.forms.base import ScopedForm
+from builder.admin.site import site
+from builder.errors import Conflict, PlatformError
+from builder.models import ApiKey, Connection, PrivateOrigin, Secret
+
+
+def write_only(help_text: str) -> forms.CharField:
+    widget = UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
+    return forms.CharField(required=False, widget=widget, help_text=f"{help_text} It is encrypted and never shown.")
+
+
+class SealingForm(ScopedForm):
+    """For a row whose `prepare` takes a secret."""
+
+    SECRET: str
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if getattr(self.instance, f"sealed_{self.SECRET}"):
+            self.fields[self.SECRET].widget.attrs["placeholder"] = "Stored. Leave this empty to keep it."
+
+    def full_clean(self) -> None:
+        super().full_clean()  # Only after this does the row hold what was typed.
+        if self.is_bound and not self.errors:
+            try:
+                self.instance.prepare(caller_of(self.request), self.cleaned_data[self.SECRET] or None)
+            except PlatformError as error:
+                self.blame(error)
+        if self.errors and self.data.get(self.SECRET):
+            self.fields[self.SECRET].widget.attrs["placeholder"] = "Not saved yet. Enter it again."
+
+
+class ConnectionForm(SealingForm):
+    SECRET = "key"
+    key = write_only("The API key from your provider, if it needs one.")
+
+    class Meta:
+        model = Connection
+        fields = ["name", "provider", "base_url", "model", "is_default"]
+
+
+class WithoutTransaction(admin.ModelAdmin[Any]):
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        """Checking an address waits for DNS, and SQLite's one write lock must not be held meanwhile."""
+        return self._changeform_view(request, *args, **kwargs)  # type: ignore[attr-defined]
+
+
+@admin.register(Connection, site=site)
+class ConnectionAdmin(ScopedAdmin, WithoutTransaction):
+    about = "A connection says where a language model is served, and holds the key for it. Changes apply at once."
+    when_empty = "Add one so that your agents can use a model."
+    when_deleted = "The stored key is deleted too."
+    form = ConnectionForm
+    fields = ["name", "provider", "base_url", "key", "model", "is_default"]
+    list_display = ["name", "provider", "address", "model", "default"]
+    search_fields = ["name", "model"]
+
+    def address(self, connection: Connection) -> str:
+        return connection.base_url or "The provider's own"
+
+    def default(self, connection: Connection) -> str:
+        return display.badge("Default", "production") if connection.is_default else ""
+
+    def save_model(self, request: HttpRequest, obj: Connection, form: Any, change: bool) -> None:
+        obj.store(caller_of(request))
+
+    def obstacles(self, request: HttpRequest, rows: Sequence[Connection]) -> list[str]:
+        causes = []
+        for connection in rows:
+            try:
+                connection.check_unused("deleted")
+            except Conflict as error:
+                causes.append(error.message)
+        return causes
+
+    def delete_model(self, request: HttpRequest, obj: Connection) -> None:
+        obj.remove()
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Connection]) -> None:
+        for connection in queryset.order_by("is_default"):  # The default goes last, so its heir is one that stays.
+            connection.remove()
+
+
+class SecretForm(SealingForm):
+    SECRET = "value"
+    value = write_only("A password or a token.")
+
+    class Meta:
+        model = Secret
+        fields = ["name"]
+
+
+@admin.register(Secret, site=site)
+class SecretAdmin(ScopedAdmin):
+    about = "Passwords and tokens for tools. You can replace a secret, but nobody can read it."
+    when_empty = "Add one when a tool needs a password or a token."
+    form = SecretForm
+    fields = ["name", "value"]
+    list_display = ["name", "changed"]
+    search_fields = ["name"]
+
+    @admin.display(ordering="updated_at")
+    def changed(self, secret: Secret) -> str:
+        return display.ago(secret.updated_at)
+
+
+class ApiKeyForm(ScopedForm):
+    class Meta:
+        model = ApiKey
+        fields = ["name", "agent"]
+
+
+@admin.register(ApiKey, site=site)
+class ApiKeyAdmin(ScopedAdmin):
+    about = "An API key lets a program talk to your agents. Delete a key to stop it from working."
+    when_empty = "Add one to call an agent from your own software."
+    when_deleted = "Programs that use it stop working at once."
+    form = ApiKeyForm
+    autocomplete_fields = ["agent"]
+    list_display = ["key", "prefix", "may", "created"]
+    search_fields = ["name", "prefix"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
+        return super().get_queryset(request).select_related("agent")
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["name", "prefix", "may"] if obj else ["name", "agent"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["agent", "prefix", "may"] if obj else []
+
+    def key(self, key: ApiKey) -> str:
+        return key.name or "Unnamed key"
+
+    def may(self, key: ApiKey) -> str:
+        return f"Only chat with {key.agent}" if key.agent else "Build, and chat with every agent"
+
+    @admin.display(ordering="created_at")
+    def created(self, key: ApiKey) -> str:
+        return display.ago(key.created_at)
+
+    def page_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
+        return {"show_save_and_continue": False}
+
+    def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
+        if change:
+            obj.save()
+        else:
+            vars(request)["issued_key"] = obj.issue()
+
+    def response_add(self, request: HttpRequest, obj: ApiKey, post_url_continue: Any = None) -> HttpResponse:
+        """The answer to the POST is the one place for the key: a redirect would have to store it somewhere."""
+        return self.page(request, "admin/builder/apikey/issued.html", obj, key=vars(request)["issued_key"])
+
+
+@admin.register(PrivateOrigin, site=site)
+class PrivateOriginAdmin(RecordAdmin):
+    about = "Addresses that this workspace may reach even if they are inside your network. Delete one to revoke that."
+    when_empty = "An address is allowed when an operator saves a connection to it."
+    when_deleted = "If the address is private, connections to it stop working until an operator saves one again."
+    list_display = ["origin", "allowed"]
+    list_display_links = None
+    ordering = ["origin"]
+
+    def is_open_to(self, request: HttpRequest) -> bool:
+        return user_of(request).is_superuser
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
+        return forms.modelform_factory(PrivateOrigin, fields=["origin"])
+
+    def allowed(self, origin: PrivateOrigin) -> str:
+        return display.ago(origin.created_at)

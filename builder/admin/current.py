@@ -1,0 +1,25 @@
+"""Who is using the admin, and in which workspace."""
+
+from typing import cast
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+
+from builder import access
+from builder.caller import Caller
+from builder.models import Workspace
+
+
+def user_of(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def workspace_of(request: HttpRequest) -> Workspace:
+    """Looked up once per request. Raises `PlatformError` if the user has none."""
+    if "workspace" not in vars(request):
+        vars(request)["workspace"] = access.current_workspace(request, user_of(request))
+    return cast(Workspace, vars(request)["workspace"])
+
+
+def caller_of(request: HttpRequest) -> Caller:
+    return access.member(request, user_of(request))

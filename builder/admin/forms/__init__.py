@@ -1,0 +1,1 @@
+"""Forms made from the spec, which alone defines and validates the settings."""

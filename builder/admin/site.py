@@ -1,0 +1,121 @@
+"""The admin site: it opens a workspace for each request, and has the home and password pages."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+from django.contrib.admin.views.autocomplete import AutocompleteJsonView
+from django.contrib.auth.forms import SetPasswordForm
+from django.contrib.auth.views import PasswordChangeView
+from django.db.models import Model
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from unfold.sites import UnfoldAdminSite
+from unfold.widgets import UnfoldAdminPasswordWidget
+
+from builder import access
+from builder.admin import display
+from builder.admin.current import user_of, workspace_of
+from builder.errors import PlatformError
+from builder.models import Agent, Connection, Package, Workspace
+from builder.spec.agent import WIZARD
+
+AGENTS_AT_HOME = 12
+WITHOUT_WORKSPACE = {"logout", "password_change", "password_change_done", "jsi18n"}
+
+
+class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.widget = UnfoldAdminPasswordWidget(field.widget.attrs)
+
+
+class Autocomplete(AutocompleteJsonView):
+    def serialize_result(self, obj: Model, to_field_name: str) -> dict[str, str]:
+        return {"id": str(obj.pk), "text": display.package_label(obj) if isinstance(obj, Package) else str(obj)}
+
+
+def open_workspace(request: HttpRequest) -> HttpResponse | None:
+    """A redirect if the request switches workspace. Raises `PlatformError` if the user may not be there."""
+    workspace, query = workspace_of(request), request.GET.copy()
+    if query.pop(access.WORKSPACE, None):
+        request.session[access.WORKSPACE] = workspace.pk
+    elif (origin := request.POST.get("_workspace")) and origin != workspace.slug:
+        query[access.WORKSPACE] = origin  # Another tab switched since this form was opened.
+    else:
+        return None
+    return HttpResponseRedirect(f"{request.path}?{query.urlencode()}".rstrip("?"), preserve_request=True)
+
+
+class Site(UnfoldAdminSite):
+    index_title = "Home"
+
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
+        @wraps(view)
+        def in_workspace(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            if request.resolver_match and request.resolver_match.url_name in WITHOUT_WORKSPACE:
+                return view(request, *args, **kwargs)
+            try:
+                return open_workspace(request) or view(request, *args, **kwargs)
+            except PlatformError as error:
+                return self.page(request, "admin/refused.html", error.status, title="Not possible", cause=error.message)
+
+        return super().admin_view(in_workspace, cacheable)
+
+    def page(self, request: HttpRequest, template: str, code: int = 200, /, **context: Any) -> TemplateResponse:
+        return TemplateResponse(request, template, self.each_context(request) | context, status=code)
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        if self.has_permission(request):
+            with suppress(PlatformError):
+                workspace = workspace_of(request)
+                others = Workspace.objects.open_to(user_of(request)).exclude(pk=workspace.pk)
+                home = reverse("admin:index")
+                context |= {
+                    "workspace": workspace,
+                    "site_subheader": f"Workspace: {workspace}",
+                    "site_dropdown": [
+                        {"title": f"Open {each}", "link": f"{home}?workspace={each.slug}", "icon": "swap_horiz"}
+                        for each in others[:20]
+                    ],
+                    "wizard_url": display.chat_url(Agent(slug=WIZARD, workspace=workspace)),
+                }
+        return context
+
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        workspace_id = workspace_of(request).pk
+        agents = Agent.objects.within(workspace_id).filter(archived_at=None)
+        cards = [
+            (agent, display.state_of(agent), display.chat_link(agent))
+            for agent in display.with_state(agents).order_by("-id")[:AGENTS_AT_HOME]
+        ]
+        connected = Connection.objects.within(workspace_id).exists()
+        return self.page(
+            request, "admin/home.html", title="Home", cards=cards, count=agents.count(), connected=connected
+        )
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
+
+    def autocomplete_view(self, request: HttpRequest) -> Any:
+        return Autocomplete.as_view(admin_site=self)(request)
+
+    def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        if user_of(request).has_usable_password():
+            return super().password_change(request, extra_context)
+        lead = f'From then on you sign in with the user name "{request.user}" and this password.'
+        return PasswordChangeView.as_view(
+            form_class=FirstPasswordForm,
+            template_name="admin/form_page.html",
+            title="Set a password",
+            success_url=reverse("admin:password_change_done"),
+            extra_context=self.each_context(request) | {"lead": lead, "submit": "Set password"},
+        )(request)
+
+
+site = Site()

@@ -1,0 +1,52 @@
+"""The names that an agent already uses, which the editor suggests."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from builder.errors import Invalid
+from builder.models import Agent, Step
+from builder.spec.llm import LlmStep
+from builder.spec.output import OutputStep
+from builder.spec.parser import ParserStep
+from builder.spec.properties import PropertiesStep
+from builder.spec.rules import RulesStep
+from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
+
+BUILT_IN = {
+    "actions": [START, END, STOP, CATCH_INPUT],
+    "meanings": ["*"],
+    "rules": [],
+    "values": ["memory.current.input"],
+}
+
+
+def of(agent: Agent | None) -> dict[str, list[str]]:
+    found: dict[str, set[str]] = {kind: set() for kind in BUILT_IN}
+    for step in Step.objects.filter(package__agent=agent) if agent else []:
+        with suppress(Invalid):  # The page that repairs such a step needs suggestions too.
+            for kind, name in names_in(step.spec):
+                found[kind].add(name)
+    return {kind: [*sorted(found[kind] - {"", *given}), *given] for kind, given in BUILT_IN.items()}
+
+
+def names_in(step: BaseStep) -> Iterator[tuple[str, str]]:
+    match step:
+        case ParserStep():
+            yield from (("meanings", word.expressions) for word in step.words)
+            yield from (("meanings", pattern.expressions) for pattern in step.patterns)
+            yield from (("meanings", f"{name}(*)") for name in step.built_in)
+        case RulesStep():
+            yield from (("rules", rule.name) for rule in step.rules())
+            yield from (("actions", action) for rule in step.rules() for action in rule.actions)
+        case PropertiesStep():
+            yield from (("values", f"properties.{each.name}") for each in step.set)
+            yield from (("actions", action) for each in step.set for action in each.actions)
+        case LlmStep():
+            yield "values", f"memory.current.llm.{step.id}"
+            yield from (("actions", action) for action in step.actions)
+        case OutputStep():
+            for output in step.outputs:
+                yield "actions", output.action
+                yield from (("meanings", reply.expressions) for reply in output.quick_replies)
+                if output.ask:
+                    yield "values", f"properties.{output.ask.name}"

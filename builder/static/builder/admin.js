@@ -1,0 +1,42 @@
+// What every admin page can use. The content security policy allows no inline scripts, so markup asks by attribute.
+import { move } from "./editor/dom.js";
+import { mountEditor } from "./editor/editor.js";
+import { mountOutline } from "./editor/outline.js";
+import { suggest } from "./editor/suggest.js";
+
+document.querySelectorAll(".ap-editor").forEach(mountEditor);
+document.querySelectorAll(".ap-outline").forEach(mountOutline);
+document.addEventListener("focusin", suggest);
+document.addEventListener("input", suggest);
+
+document.addEventListener("click", async (event) => {
+  for (const menu of document.querySelectorAll(".ap-menu[open]")) menu.open = menu.contains(event.target);
+  const button = event.target.closest("button");
+  if (!button) return;
+  if (button.dataset.confirm && !confirm(button.dataset.confirm)) event.preventDefault();
+  if (button.dataset.move) {
+    move(button.closest("li"), button.dataset.move === "up" ? -1 : 1);
+    button.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+  if ("copy" in button.dataset) {
+    // Selected first, for pages on plain HTTP, which have no clipboard.
+    getSelection().selectAllChildren(button.previousElementSibling);
+    await navigator.clipboard?.writeText(button.previousElementSibling.textContent);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  const menu = event.key === "Escape" && event.target.closest(".ap-menu[open]");
+  if (!menu) return;
+  menu.open = false;
+  menu.querySelector("summary").focus();
+});
+
+const form = document.querySelector(".change-form #content-main > form");
+if (form) {
+  let unsaved = Boolean(form.querySelector(".errorlist"));
+  form.addEventListener("input", () => (unsaved = true));
+  form.addEventListener("submit", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}

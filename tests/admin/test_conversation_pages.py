@@ -1,0 +1,60 @@
+from builder.admin.display import url_of
+from builder.models import Agent
+from runtime.engine.records import Failure, Text, ToolUse, Usage
+from runtime.models import Turn
+from tests.admin.pages import submit
+
+
+def listed(client, **query):
+    return set(client.get("/admin/runtime/conversation/", query).context["cl"].result_list)
+
+
+def test_the_list_leaves_out_the_wizard_and_silent_conversations(builder, greeter, converse):
+    written, silent = converse(greeter), converse(greeter, title="")
+    wizard = converse(Agent.objects.get(shipped=True))
+    assert (listed(builder), listed(builder, silent="yes")) == ({written}, {silent})
+    assert builder.get(url_of(wizard)).status_code == 404
+
+
+def test_conversations_are_found_by_agent_and_by_a_members_name(builder, member, deploy, converse):
+    first, second = deploy("First"), deploy("Second")
+    own, other = converse(first, channel="member", user=member.pk), converse(second, user=member.pk)
+    assert (listed(builder, q="member"), listed(builder, agent="second")) == ({own}, {other})
+
+
+def test_the_link_from_an_agent_without_conversations_shows_no_others(builder, deploy, converse):
+    converse(deploy("First"))
+    assert listed(builder, agent=deploy("Second").slug) == set()
+
+
+def test_a_transcript_shows_what_happened_as_text_and_nothing_internal(builder, greeter, converse):
+    parts = [ToolUse("1", "calculator", {"expression": "17*23"}, "391", "done"), Text("<b>It is 391</b>")]
+    answered = {"input": "<script>x</script>", "messages": parts, "actions": ["greet"], "usage": Usage(30, 4, 34)}
+    failed = {"input": "again", "status": "failed", "error": Failure("timeout", "The model stayed silent.")}
+    state = '{"properties": {"city": "Graz"}, "secrets": {"pin": "SEALED"}}'
+    conversation = converse(greeter, answered, failed, state=state)
+    Turn.objects.update(
+        request="SEALED", journal="SEALED", log='[{"kind": "request", "task": "answer", "body": "B0DY"}]'
+    )
+    page = builder.get(url_of(conversation)).text
+    for shown in (
+        "&lt;script&gt;x",
+        "&lt;b&gt;It is 391",
+        "17*23",
+        "34 tokens",
+        "greet",
+        "stayed silent",
+        "Graz",
+        "B0DY",
+    ):
+        assert shown in page
+    assert "SEALED" not in page
+
+
+def test_a_long_transcript_is_paged_and_can_be_deleted(builder, greeter, converse, django_assert_max_num_queries):
+    conversation = converse(greeter, *({"input": f"message {number}."} for number in range(60)))
+    with django_assert_max_num_queries(8):
+        page = builder.get(url_of(conversation), {"page": 2}).text
+    assert "message 50." in page and "message 49." not in page
+    submit(builder, f"/admin/runtime/conversation/{conversation.pk}/delete/")
+    assert not Turn.objects.exists()

@@ -1,0 +1,118 @@
+"""Each registered model's URLs, walked by a member, an outsider and the owner."""
+
+import pytest
+from django.contrib.auth.models import User
+from django.db import connection as database
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from builder import drafts
+from builder.admin.site import site
+from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, Workspace
+from tests.admin.pages import RULES_AGENT
+
+FOR_OPERATORS = {User, Workspace, PrivateOrigin}
+MODELS = [pytest.param(model, id=model.__name__) for model in site._registry]
+SCOPED = [each for each in MODELS if each.values[0] not in FOR_OPERATORS]
+
+
+@pytest.fixture
+def furnish(workspace, deploy, connection, converse):
+    def furnish(name):
+        agent = deploy(**RULES_AGENT | {"name": name})
+        converse(agent, {"input": "hi"})
+        ApiKey(workspace=workspace, agent=agent).issue()
+        Secret.objects.create(workspace=workspace, name=agent.slug)
+        Connection.objects.create(workspace=workspace, name=agent.slug, provider="openai")
+
+    furnish("Greeter")
+    return furnish
+
+
+def urls_of(model, workspace):
+    """The URLs without a row, and those of one row of the workspace."""
+    row = (model.objects if model in (User, Workspace) else model.objects.within(workspace.pk)).first()
+    patterns = [each for each in site.get_model_admin(model).urls if each.name]
+    general = [reverse(f"admin:{each.name}") for each in patterns if not each.pattern.converters]
+    return general, [reverse(f"admin:{each.name}", args=[row.pk]) for each in patterns if each.pattern.converters]
+
+
+def list_of(model):
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+
+
+@pytest.mark.parametrize("model", SCOPED)
+def test_a_member_opens_what_is_a_404_to_an_outsider(model, furnish, workspace, client, member, outsider):
+    general, of_row = urls_of(model, workspace)
+    read_only = {"add": ("Version", "Conversation"), "delete": ("Version",)}
+    client.force_login(member)
+    for url in general + of_row:
+        action = url.split("/")[-2]
+        changes_state = action in ("deploy", "undeploy", "duplicate", "archive", "restore")
+        expected = 405 if changes_state else 403 if model.__name__ in read_only.get(action, ()) else 200
+        assert client.get(url).status_code == expected, url
+
+    client.force_login(outsider)
+    assert client.get(list_of(model)).context["cl"].result_count == 0
+    for url in of_row:
+        assert {client.get(url).status_code, client.post(url, {"post": "yes"}).status_code} - {405} == {404}, url
+
+    client.logout()
+    for url in general + of_row:
+        assert client.get(url).url.startswith("/admin/login/"), url
+
+
+@pytest.mark.parametrize("model", FOR_OPERATORS, ids=lambda model: model.__name__)
+def test_only_operators_manage_people_and_private_origins(model, connection, workspace, client, member, owner):
+    general, of_row = urls_of(model, workspace)
+    for url in general + of_row:
+        client.force_login(member)
+        assert client.get(url).status_code == 403, url
+        client.force_login(owner)
+        assert client.get(url).status_code == (403 if url.endswith("privateorigin/add/") else 200), url
+
+
+def test_lists_take_a_fixed_number_of_queries(furnish, client, owner):
+    def counts():
+        for url in ["/admin/", *map(list_of, site._registry)]:
+            with CaptureQueriesContext(database) as queries:
+                assert client.get(url).status_code == 200
+            yield url, len(queries)
+
+    client.force_login(owner)
+    few = dict(counts())
+    furnish("Second")
+    furnish("Third")
+    assert dict(counts()) == few
+    assert max(few.values()) <= 8, few
+
+
+@pytest.mark.parametrize(("model", "field"), [("apikey", "agent"), ("deployment", "agent"), ("step", "package")])
+def test_autocomplete_offers_only_the_workspaces_rows(model, field, greeter, client, member, outsider):
+    def offered(user):
+        client.force_login(user)
+        query = {"app_label": "builder", "model_name": model, "field_name": field}
+        return [each["text"] for each in client.get("/admin/autocomplete/", query).json()["results"]]
+
+    assert offered(member) == ["Greeter" if field == "agent" else "Main (Greeter)"]
+    assert offered(outsider) == []
+
+
+def test_a_form_refuses_a_row_of_another_workspace(greeter, client, outsider):
+    client.force_login(outsider)
+    before, package = drafts.spec_of(greeter), greeter.packages.get().pk
+    for model in ("apikey", "package", "deployment", "ruleset"):
+        fields = {"agent": greeter.pk, "package": package, "environment": "test", "groups": "[]"}
+        response = client.post(f"/admin/builder/{model}/add/?package={package}", fields)
+        assert "Select a valid choice" in response.text
+        assert "Greeter" not in response.text
+    assert drafts.spec_of(greeter) == before
+
+
+def test_the_wizard_is_not_an_agent_to_edit(builder):
+    assert builder.get(f"/admin/builder/agent/{Agent.objects.get(shipped=True).pk}/change/").status_code == 404
+
+
+@pytest.mark.parametrize("url", ["builder/apikey/?digest__startswith=a", "runtime/conversation/?state__contains=a"])
+def test_a_list_cannot_be_filtered_by_a_hidden_column(builder, url):
+    assert builder.get(f"/admin/{url}").status_code == 400

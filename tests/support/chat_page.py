@@ -1,0 +1,27 @@
+from playwright.sync_api import expect
+
+
+class ChatPage:
+    """An agent's chat page, as a person uses it."""
+
+    def __init__(self, page, server, slug):
+        self.page = page
+        self.log = page.get_by_role("log")
+        self.field = page.get_by_role("textbox", name="Message")
+        self.inputs = self.log.locator(".bubble")
+        self.replies = self.log.locator(".parts")
+        page.goto(f"{server}/chat/{slug}/")
+        self.log.get_by_role("heading").first.wait_for()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def send(self, text):
+        self.field.fill(text)
+        self.button("Send").click()
+
+    def say(self, *texts):
+        """Send each text and wait for its reply."""
+        for text in texts:
+            self.send(text)
+            expect(self.button("Stop")).to_be_hidden(timeout=20_000)
