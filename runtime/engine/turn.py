@@ -9,6 +9,7 @@ from runtime.engine.records import HIDDEN, TurnRecord
 from runtime.engine.state import Memory, Offer, State
 from runtime.engine.transcript import Transcript
 from runtime.providers.base import Endpoint, Message
+from runtime.tools.context import Resources
 
 
 class Host(Protocol):
@@ -28,6 +29,7 @@ class Turn:
     transcript: Transcript
     journal: Journal
     host: Host
+    resources: Resources
     caller: Caller
     user: str
     text: str = field(repr=False)

@@ -12,7 +12,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
 from builder import limits
+from builder.errors import PlatformError
 from builder.registry import TOOLS
+from runtime.tools.context import CURRENT, ToolContext
 
 log = logging.getLogger(__name__)
 
@@ -54,15 +56,16 @@ def parse_arguments(text: str) -> dict[str, Any] | None:
         return None
 
 
-async def run(whitelist: dict[str, Tool], name: str, arguments: dict[str, Any] | None) -> Result:
+async def run(whitelist: dict[str, Tool], name: str, arguments: dict[str, Any] | None, context: ToolContext) -> Result:
     """This is where the whitelist holds: a model can ask for any name, whatever it was offered."""
+    CURRENT.set(context)
     try:
         if name not in whitelist:
             raise ToolException(f'The tool "{name}" is not available. You have: {", ".join(whitelist) or "no tools"}.')
         if arguments is None:
             raise ToolException("The arguments were not a valid JSON object.")
         return Result(cut(await whitelist[name].run(arguments)))
-    except ToolException as error:
+    except (ToolException, PlatformError) as error:
         return Result(cut(f"Error: {error}"), failed=True)
     except Exception:
         log.exception("The tool %s crashed", name)

@@ -17,6 +17,7 @@ from runtime.engine.transcript import Transcript
 from runtime.engine.turn import Turn
 from runtime.providers.base import Message
 from runtime.turns import admission, database, leases, store
+from runtime.turns.resources import WorkspaceResources
 from runtime.turns.tickets import Inputs, Outcome, Ticket
 
 log = logging.getLogger(__name__)
@@ -78,6 +79,7 @@ class Run:
             transcript=Transcript(record, self.feed),
             journal=self.journal,
             host=self,
+            resources=WorkspaceResources(inputs.conversation.workspace_id),
             caller=ticket.caller,
             user=inputs.conversation.user,
             text=ticket.message.text,

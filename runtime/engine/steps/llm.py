@@ -14,6 +14,7 @@ from runtime.providers import calling
 from runtime.providers.base import Call, Endpoint, Message, Reply, Request
 from runtime.providers.failures import ModelFailure
 from runtime.tools import running
+from runtime.tools.context import ToolContext
 
 
 class Llm:
@@ -85,6 +86,15 @@ class Loop:
                     raise
                 self.history = self.history[(len(self.history) + 1) // 2 :]
 
+    async def ask_aside(self, instructions: str, text: str) -> str:
+        """A question of a tool's own, which the user does not see."""
+        choice, endpoint = self.spec.model, self.endpoint()
+        messages = [Message("system", instructions), Message("user", text)]
+        request = Request(choice.name or endpoint.model, messages, [], choice.temperature, choice.timeout_ms / 1000)
+        reply = await calling.call(endpoint, request, lambda _: None)
+        self.turn.record.usage += reply.usage
+        return reply.message.content
+
     def endpoint(self) -> Endpoint:
         name = self.spec.model.connection
         if not (endpoint := self.turn.endpoints.get(name)):
@@ -102,7 +112,9 @@ class Loop:
         use = ToolUse(call.id, function.name, function.arguments if arguments is None else arguments)
         turn.transcript.begin_tool(use)
         if not (result := turn.journal.read(key, running.Result)):
-            result = await running.run(self.task.tools, function.name, arguments)
+            call_key = f"{turn.record.conversation}-{turn.record.number}-{key}"
+            context = ToolContext(turn.resources, turn.user, turn.properties, call_key, self.ask_aside)
+            result = await running.run(self.task.tools, function.name, arguments, context)
             turn.journal.write(key, result)
         turn.transcript.end_tool(use, result.text, result.failed)
 
