@@ -61,7 +61,7 @@ def chat(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def workspace_meant(request: HttpRequest, slug: str) -> str:
-    """A link that names no workspace is for the default one, if it has that agent; else for the member's current one."""
+    """A link that names no workspace is for the default one if it has that agent, else the member's current one."""
     in_default = Agent.objects.filter(workspace__slug=Workspace.DEFAULT, slug=slug, shipped=False)
     if isinstance(user := request.user, User) and not in_default.exists():
         with suppress(PlatformError):
