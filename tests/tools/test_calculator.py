@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
 
-from runtime.tools.calculator import calculator
+from runtime.tools.builtin.calculator.tool import calculator
 
 ANSWERS = {
     "17*23": "391",

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
 
-from runtime.tools.clock import clock
+from runtime.tools.builtin.clock.tool import clock
 
 
 def convert(time, timezone="", to="UTC"):

@@ -2,7 +2,7 @@ import asyncio
 
 from langchain_core.tools import ToolException, tool
 
-from runtime.tools import arithmetic, notation, units
+from runtime.tools.builtin.calculator import arithmetic, notation, units
 
 MAX_LENGTH = 1000
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from dateutil.relativedelta import relativedelta
 from langchain_core.tools import ToolException
 
-from runtime.tools.moments import describe, oddity
+from runtime.tools.builtin.clock.moments import describe, oddity
 
 ELAPSED = {"hours": 3600, "minutes": 60, "seconds": 1}
 CALENDAR = {

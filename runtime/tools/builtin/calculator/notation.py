@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from langchain_core.tools import ToolException
 
-from runtime.tools.functions import CONSTANTS, FUNCTIONS, MAX_DIGITS
+from runtime.tools.builtin.calculator.functions import CONSTANTS, FUNCTIONS, MAX_DIGITS
 
 SYMBOLS = str.maketrans(
     {

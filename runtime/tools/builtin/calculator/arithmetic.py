@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from langchain_core.tools import ToolException
 
-from runtime.tools.functions import (
+from runtime.tools.builtin.calculator.functions import (
     CONSTANTS,
     FUNCTIONS,
     MAX_BITS,

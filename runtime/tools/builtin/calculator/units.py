@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from langchain_core.tools import ToolException
 
-from runtime.tools.arithmetic import show
-from runtime.tools.functions import Number, decimal, inexact
+from runtime.tools.builtin.calculator.arithmetic import show
+from runtime.tools.builtin.calculator.functions import Number, decimal, inexact
 
 if TYPE_CHECKING:
     from pint import Unit, UnitRegistry

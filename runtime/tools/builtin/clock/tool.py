@@ -2,7 +2,7 @@ from typing import Literal
 
 from langchain_core.tools import ToolException, tool
 
-from runtime.tools import moments, spans, zones
+from runtime.tools.builtin.clock import moments, spans, zones
 
 MAX_LENGTH = 100
 
