@@ -63,7 +63,7 @@ class ConversationAdmin(RecordAdmin):
         member = User.objects.annotate(key=Cast("pk", CharField())).filter(key=OuterRef("user")).values("username")
         member_name = Case(When(channel=Conversation.Channel.MEMBER, then=Subquery(member)))
         rows = super().get_queryset(request).filter(agent__shipped=False).select_related("agent")
-        return rows.defer("state").annotate(member_name=member_name)
+        return rows.annotate(member_name=member_name)
 
     def conversation(self, conversation: Conversation) -> str:
         return str(conversation)

@@ -90,14 +90,11 @@ class Site(UnfoldAdminSite):
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         workspace_id = workspace_of(request).pk
         agents = Agent.objects.within(workspace_id).filter(archived_at=None)
-        cards = [
-            (agent, display.state_of(agent), display.chat_link(agent))
-            for agent in display.with_state(agents).order_by("-id")[:AGENTS_AT_HOME]
-        ]
+        newest = list(display.with_state(agents).order_by("-id")[: AGENTS_AT_HOME + 1])
+        cards = [(agent, display.state_of(agent), display.chat_link(agent)) for agent in newest[:AGENTS_AT_HOME]]
         connected = Connection.objects.within(workspace_id).exists()
-        return self.page(
-            request, "admin/home.html", title="Home", cards=cards, count=agents.count(), connected=connected
-        )
+        more = len(newest) > len(cards)
+        return self.page(request, "admin/home.html", title="Home", cards=cards, more=more, connected=connected)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")

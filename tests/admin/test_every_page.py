@@ -12,7 +12,7 @@ from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, Wor
 from tests.admin.pages import RULES_AGENT
 
 FOR_OPERATORS = {User, Workspace, PrivateOrigin}
-MODELS = [pytest.param(model, id=model.__name__) for model in site._registry]
+MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]
 SCOPED = [each for each in MODELS if each.values[0] not in FOR_OPERATORS]
 
 
@@ -29,31 +29,31 @@ def furnish(workspace, deploy, connection, converse):
     return furnish
 
 
-def urls_of(model, workspace):
+def urls_of(kind, workspace):
     """The URLs without a row, and those of one row of the workspace."""
-    row = (model.objects if model in (User, Workspace) else model.objects.within(workspace.pk)).first()
-    patterns = [each for each in site.get_model_admin(model).urls if each.name]
+    row = (kind.objects if kind in (User, Workspace) else kind.objects.within(workspace.pk)).first()
+    patterns = [each for each in site.get_model_admin(kind).urls if each.name]
     general = [reverse(f"admin:{each.name}") for each in patterns if not each.pattern.converters]
     return general, [reverse(f"admin:{each.name}", args=[row.pk]) for each in patterns if each.pattern.converters]
 
 
-def list_of(model):
-    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
+def list_of(kind):
+    return reverse(f"admin:{kind._meta.app_label}_{kind._meta.model_name}_changelist")
 
 
-@pytest.mark.parametrize("model", SCOPED)
-def test_a_member_opens_what_is_a_404_to_an_outsider(model, furnish, workspace, client, member, outsider):
-    general, of_row = urls_of(model, workspace)
+@pytest.mark.parametrize("kind", SCOPED)
+def test_a_member_opens_what_is_a_404_to_an_outsider(kind, furnish, workspace, client, member, outsider):
+    general, of_row = urls_of(kind, workspace)
     read_only = {"add": ("Version", "Conversation"), "delete": ("Version",)}
     client.force_login(member)
     for url in general + of_row:
         action = url.split("/")[-2]
         changes_state = action in ("deploy", "undeploy", "duplicate", "archive", "restore")
-        expected = 405 if changes_state else 403 if model.__name__ in read_only.get(action, ()) else 200
+        expected = 405 if changes_state else 403 if kind.__name__ in read_only.get(action, ()) else 200
         assert client.get(url).status_code == expected, url
 
     client.force_login(outsider)
-    assert client.get(list_of(model)).context["cl"].result_count == 0
+    assert client.get(list_of(kind)).context["cl"].result_count == 0
     for url in of_row:
         assert {client.get(url).status_code, client.post(url, {"post": "yes"}).status_code} - {405} == {404}, url
 
@@ -62,9 +62,9 @@ def test_a_member_opens_what_is_a_404_to_an_outsider(model, furnish, workspace, 
         assert client.get(url).url.startswith("/admin/login/"), url
 
 
-@pytest.mark.parametrize("model", FOR_OPERATORS, ids=lambda model: model.__name__)
-def test_only_operators_manage_people_and_private_origins(model, connection, workspace, client, member, owner):
-    general, of_row = urls_of(model, workspace)
+@pytest.mark.parametrize("kind", FOR_OPERATORS, ids=lambda kind: kind.__name__)
+def test_only_operators_manage_people_and_private_origins(kind, connection, workspace, client, member, owner):
+    general, of_row = urls_of(kind, workspace)
     for url in general + of_row:
         client.force_login(member)
         assert client.get(url).status_code == 403, url
@@ -87,11 +87,11 @@ def test_lists_take_a_fixed_number_of_queries(furnish, client, owner):
     assert max(few.values()) <= 8, few
 
 
-@pytest.mark.parametrize(("model", "field"), [("apikey", "agent"), ("deployment", "agent"), ("step", "package")])
-def test_autocomplete_offers_only_the_workspaces_rows(model, field, greeter, client, member, outsider):
+@pytest.mark.parametrize(("kind", "field"), [("apikey", "agent"), ("deployment", "agent"), ("step", "package")])
+def test_autocomplete_offers_only_the_workspaces_rows(kind, field, greeter, client, member, outsider):
     def offered(user):
         client.force_login(user)
-        query = {"app_label": "builder", "model_name": model, "field_name": field}
+        query = {"app_label": "builder", "model_name": kind, "field_name": field}
         return [each["text"] for each in client.get("/admin/autocomplete/", query).json()["results"]]
 
     assert offered(member) == ["Greeter" if field == "agent" else "Main (Greeter)"]
@@ -101,9 +101,9 @@ def test_autocomplete_offers_only_the_workspaces_rows(model, field, greeter, cli
 def test_a_form_refuses_a_row_of_another_workspace(greeter, client, outsider):
     client.force_login(outsider)
     before, package = drafts.spec_of(greeter), greeter.packages.get().pk
-    for model in ("apikey", "package", "deployment", "ruleset"):
+    for kind in ("apikey", "package", "deployment", "ruleset"):
         fields = {"agent": greeter.pk, "package": package, "environment": "test", "groups": "[]"}
-        response = client.post(f"/admin/builder/{model}/add/?package={package}", fields)
+        response = client.post(f"/admin/builder/{kind}/add/?package={package}", fields)
         assert "Select a valid choice" in response.text
         assert "Greeter" not in response.text
     assert drafts.spec_of(greeter) == before

@@ -41,12 +41,23 @@ def first_task(agent: Agent) -> LangChainTask | None:
     return LangChainTask.objects.within(agent.workspace_id).filter(package__agent=agent).order_by(*RUN_ORDER).first()
 
 
-class AgentForm(ScopedForm):
-    """Edits the rows in place, so that their links keep working."""
-
+class ProfileForm(ScopedForm):
     class Meta:
         model = Agent
         fields: list[str] = []
+
+    def _post_clean(self) -> None:
+        """Only the spec validates. Django would also check the row, which is still blank if the spec refused."""
+
+    def take(self, profile: Profile) -> None:
+        try:
+            self.instance.take(profile)
+        except Invalid as error:
+            self.blame(error)
+
+
+class AgentForm(ProfileForm):
+    """Edits the rows in place, so that their links keep working."""
 
     @staticmethod
     def fieldsets(agent: Agent) -> list[Any]:
@@ -74,10 +85,7 @@ class AgentForm(ScopedForm):
             except Invalid as error:
                 self.add_error("intro", as_sentence(error.problems[0].cause))
         if profile := self.profile.parse():
-            try:
-                self.instance.take(profile)
-            except Invalid as error:
-                self.blame(error)
+            self.take(profile)
 
     def store(self) -> None:
         self.instance.save()
@@ -87,17 +95,13 @@ class AgentForm(ScopedForm):
             self.intro.store()
 
 
-class NewAgentForm(ScopedForm):
+class NewAgentForm(ProfileForm):
     kind = forms.ChoiceField(
         label="Answers come from",
         choices={"model": "A language model", "rules": "Rules and wordings that I write, with no model"},
         initial="model",
         widget=widgets.UnfoldAdminRadioSelectWidget,
     )
-
-    class Meta:
-        model = Agent
-        fields: list[str] = []
 
     @staticmethod
     def fieldsets() -> list[Any]:
@@ -113,10 +117,7 @@ class NewAgentForm(ScopedForm):
             if not self.cleaned_data.get("slug"):
                 free = drafts.free_slug(self.instance.workspace_id, short.slug)
                 self.spec = self.spec.model_copy(update={"slug": free})
-            try:
-                self.instance.take(self.spec)
-            except Invalid as error:
-                self.blame(error)
+            self.take(self.spec)
 
     def store(self) -> None:
         drafts.save(self.instance, self.spec)
