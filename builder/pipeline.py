@@ -78,14 +78,17 @@ def submit(caller: Caller, environment: str, stages: list[str], request_id: str 
     return job
 
 
-def wait(job: Job, patience: float = 3) -> Job:
+def wait(job: Job, report: Callable[[Job], None] = lambda _: None, patience: float = 3) -> Job:
     """The finished job. Raises `PlatformError` if it failed. A worker that is busy or gone does not hold it up."""
     give_up = time.monotonic() + patience
-    while Job.objects.filter(pk=job.pk, status=Job.Status.RUNNING).exists():
+    while True:
+        job.refresh_from_db()
+        report(job)
+        if job.status != Job.Status.RUNNING:
+            break
         if time.monotonic() > give_up:
             run(job.pk)
         time.sleep(POLL_SECONDS)
-    job.refresh_from_db()
     if job.status == Job.Status.FAILED:
         raise PlatformError(job.error, code="deploy_failed")
     return job

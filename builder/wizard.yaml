@@ -1,5 +1,5 @@
-# The wizard. Each question's name is a property, and has a reader in runtime/wizard/readers.py that checks the answer.
-# Buttons that depend on the workspace (providers, connections, models, tools) come from runtime/wizard/choices.py.
+# The wizard. Each question's name is a property, and has an entry in FIELDS in runtime/wizard/interview.py, which
+# checks the answer and adds the buttons that depend on the workspace: providers, connections and models.
 name: Agent Father
 slug: agent-father
 description: Creates and deploys an agent from a few questions.

@@ -13,7 +13,7 @@ from builder.spec.templates import Template
 
 class Question(Spec):
     name: Name
-    """The property that holds the answer. The runtime has a reader of the same name, which checks it."""
+    """The property that holds the answer. The runtime has a field of the same name, which checks it."""
     label: Name
     text: Template
     step: int

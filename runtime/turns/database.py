@@ -38,6 +38,18 @@ def run(function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.
     return future
 
 
+async def run_aside(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Run `function` on a thread of its own and in no transaction: for work that waits, or is slow."""
+
+    def work() -> T:
+        try:
+            return function(*arguments)
+        finally:
+            connection.close()
+
+    return await asyncio.to_thread(work)
+
+
 @cache
 def waiting() -> queue.SimpleQueue[Work]:
     works: queue.SimpleQueue[Work] = queue.SimpleQueue()

@@ -1,0 +1,47 @@
+"""What the wizard does for a question besides asking it: read the answer, and choose the buttons."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from builder import drafts
+from builder.registry import PROVIDERS, TOOLS
+from builder.spec.agent import Profile, slug_of
+from runtime.engine.state import Offer
+from runtime.engine.turn import Turn
+from runtime.turns import database
+from runtime.wizard import readers
+from runtime.wizard.readers import Answer
+
+
+class Field:
+    def __init__(self, reader: Callable[[str], Answer] = readers.literal) -> None:
+        self.reader = reader
+
+    async def read(self, turn: Turn, text: str) -> Answer:
+        """Raises `PlatformError` with the reason if the answer cannot be taken."""
+        return self.reader(text)
+
+    async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
+        """`listed` are the buttons in the wizard's definition."""
+        return listed
+
+
+class Provider(Field):
+    async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
+        return [Offer(info.label, info.name) for info in PROVIDERS.values()]
+
+
+class AgentName(Field):
+    async def read(self, turn: Turn, text: str) -> Answer:
+        name = " ".join(text.split())
+        readers.checked(Profile, "The name", name=name)
+        if (slug := await database.run(drafts.free_slug, turn.caller.workspace_id, slug_of(name))) != slug_of(name):
+            turn.say(f"Another agent is called `{slug_of(name)}` in links. It stays as it is; yours becomes `{slug}`.")
+        return Answer(name, name)
+
+
+class Tools(Field):
+    async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
+        turn.say("\n".join(f"- `{info.name}`: {info.summary}" for info in TOOLS.values()))
+        return [offer for offer in listed if TOOLS.keys() >= set(msgspec.json.decode(offer.value))]
