@@ -81,16 +81,15 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
     warnings = []
     connections = {connection.name: connection for connection in Connection.objects.within(workspace_id)}
     default = next((connection for connection in connections.values() if connection.is_default), None)
-    for model in (task.model for task in spec.steps(LlmStep)):
+    for at, model in (each for task in spec.steps(LlmStep) for each in enumerate(task.models)):
+        path: tuple[str | int, ...] = ("fallbacks", at - 1) if at else ("model",)
         if model.connection and model.connection not in connections:
             hint = suggestion(model.connection, connections) or "Add it with `agentplatform connection set`."
-            raise Invalid(Problem(("model", "connection"), f'there is no connection "{model.connection}". {hint}'))
+            raise Invalid(Problem((*path, "connection"), f'there is no connection "{model.connection}". {hint}'))
         if not (connection := connections.get(model.connection, default)):
             warnings.append("The workspace has no connection yet, so the model cannot answer until you add one.")
         elif not model.name and not connection.model:
-            raise Invalid(
-                Problem(("model", "name"), f'is required: the connection "{connection}" has no default model')
-            )
+            raise Invalid(Problem((*path, "name"), f'is required: the connection "{connection}" has no default model'))
 
     rules = [rule for step in spec.steps(RulesStep) for rule in step.rules()]
     names = {rule.name for rule in rules}

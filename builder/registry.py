@@ -14,6 +14,9 @@ class ProviderInfo:
     needs_key: bool = True
     suggested_models: tuple[str, ...] = ()
     """Offered when the provider's own list cannot be read."""
+    seller: str = ""
+    """Its id in genai-prices. Empty: the address says who the seller is."""
+    free: bool = False
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ class Version(Scoped):
             workspace_id=agent.workspace_id,
             number=newest.number + 1 if newest else 1,
             data=spec.model_dump(mode="json"),  # With its defaults, so that a changed default never changes it.
-            connections=sorted({task.model.connection for task in spec.steps(LlmStep)}),
+            connections=sorted({model.connection for task in spec.steps(LlmStep) for model in task.models}),
             author=author,
         )
 

@@ -54,6 +54,12 @@ class ModelSettings(Spec):
         description="In place of the system prompt, to fill in values: You are talking to {{ properties.name }}.",
     )
     model: ModelChoice = ModelChoice()
+    fallbacks: list[ModelChoice] = Field(
+        [],
+        max_length=5,
+        title="Fallback models",
+        description="Tried in this order when the model is down, times out or is out of quota.",
+    )
     history: Annotated[int, Numeric] = Field(
         10,
         ge=-1,
@@ -76,6 +82,10 @@ class ModelSettings(Spec):
         if self.prompt and self.prompt_template:
             raise ValueError("give either a prompt or a prompt template, not both")
         return self
+
+    @property
+    def models(self) -> list[ModelChoice]:
+        return [self.model, *self.fallbacks]
 
 
 class LlmStep(ModelSettings, BaseStep):

@@ -46,7 +46,7 @@ class Program:
         scopes = {each.scope for step in spec.steps(PropertiesStep) for each in step.set}
         asks = {each.ask.kind for step in spec.steps(OutputStep) for each in step.outputs if each.ask}
         source = "".join(step.model_dump_json() for step in spec.steps(BaseStep))
-        self.connections = sorted({task.model.connection for task in tasks})
+        self.connections = sorted({model.connection for task in tasks for model in task.models})
         self.history = max(
             (limits.HISTORY_EXCHANGES if task.history < 0 else task.history for task in tasks), default=0
         )

@@ -78,18 +78,27 @@ class TurnRecord(Struct):
     approvals: list[dict[str, Any]] = []
     actions: list[str] = []
     usage: Usage = msgspec.field(default_factory=Usage)
+    cost: float | None = None
+    """In US dollars. None if no model was asked, or the price of one is unknown."""
     error: Failure | None = None
     retry: bool = False
     """It takes the place of the turn before it."""
     ends_conversation: bool = False
 
+    def count(self, usage: Usage, cost: float | None) -> None:
+        """Add a call to a model."""
+        so_far = self.cost if self.usage.total else 0.0
+        self.cost = None if cost is None or so_far is None else round(so_far + cost, 10)
+        self.usage += usage
+
     def for_visitor(self, fallback: str) -> "TurnRecord":
-        """Without what tools were asked and answered, and without the cause of a failure."""
+        """Without what tools were asked and answered, the cause of a failure, and the cost."""
         messages = [
             replace(part, arguments=None, result=None) if isinstance(part, ToolUse) else part for part in self.messages
         ]
         error = self.error and Failure("failed", fallback)
-        return replace(self, messages=messages, error=error, text=self.text or (fallback if error else ""))
+        text = self.text or (fallback if error else "")
+        return replace(self, messages=messages, error=error, text=text, cost=None)
 
 
 class Delta(Struct, tag="delta"):

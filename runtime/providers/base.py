@@ -1,12 +1,12 @@
 """What every provider takes and gives. Messages have the Chat Completions shape, which LangChain reads as it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
-from runtime.engine.records import Usage
+from runtime.engine.records import Stage, Usage
 
 
 class Function(Struct):
@@ -21,11 +21,29 @@ class Call(Struct, tag="function", omit_defaults=True):
     """A provider's signature, which must go back unchanged."""
 
 
+class Signed(Struct):
+    content: Any
+    """A reply in its provider's own form, with the reasoning that must go back unchanged."""
+    by: str = ""
+
+
 class Message(Struct, omit_defaults=True):
     role: Literal["system", "user", "assistant", "tool"]
     content: str
     tool_calls: list[Call] = []
     tool_call_id: str = ""
+    signed: Signed | None = None
+    """No part of the Chat Completions shape."""
+
+
+def estimated_tokens(messages: list[Message]) -> int:
+    """About four characters make a token."""
+    calls = (call.function.arguments for message in messages for call in message.tool_calls)
+    return (sum(len(message.content) for message in messages) + sum(map(len, calls))) // 4 + 1
+
+
+def ignore(_: object) -> None:
+    """A listener for when nobody listens."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +57,7 @@ class Endpoint:
     model: str = ""
     private: bool = False
     """Whether the operator allows its address to be a private one."""
+    options: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -49,11 +68,18 @@ class Request:
     temperature: float | None
     timeout: float
     """The seconds that the model may stay silent."""
+    on_progress: Callable[[Stage], None] = ignore
 
 
-class Reply(Struct):
+class Reply(Struct, omit_defaults=True):
     message: Message
     usage: Usage
+    cache_read: int = 0
+    cache_written: int = 0
+    """These two are parts of `usage.prompt` with prices of their own."""
+    priced_as: str = ""
+    """The model's name in price lists, if that is not the name it was asked by."""
+    cost: float | None = None
 
 
 OnText = Callable[[str], None]

@@ -7,6 +7,7 @@ PROVIDERS = [
         "runtime.providers.openai:OpenAI",
         default_url="https://api.openai.com/v1",
         suggested_models=("gpt-4o", "gpt-4o-mini"),
+        seller="openai",
     ),
     ProviderInfo(
         "openai-compatible",

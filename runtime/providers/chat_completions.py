@@ -4,6 +4,7 @@ from typing import Any
 
 import aiohttp
 import msgspec
+from msgspec.structs import replace
 
 from runtime import outbound
 from runtime.providers.base import Endpoint, OnText, Reply, Request
@@ -26,7 +27,7 @@ class ChatCompletions:
     async def stream(self, endpoint: Endpoint, request: Request, on_text: OnText) -> Reply:
         body: dict[str, Any] = {
             "model": request.model,
-            "messages": request.messages,
+            "messages": [replace(each, signed=None) if each.signed else each for each in request.messages],
             "stream": True,
             "stream_options": {"include_usage": True},
         }

@@ -24,6 +24,11 @@ class ModelFailure(PlatformError):
         self.wait = wait
         """The seconds that the provider asked us to wait."""
 
+    @property
+    def is_outage(self) -> bool:
+        """Whether the model is down, slow or out of quota, so that another one might answer."""
+        return self.temporary or self.code in ("model_unreachable", "model_timeout", "model_quota")
+
 
 def refusal(status: int, body: bytes, headers: Mapping[str, str]) -> ModelFailure:
     text = body.decode(errors="replace")
