@@ -1,3 +1,5 @@
+import gc
+import importlib
 import os
 from typing import Any
 
@@ -11,9 +13,17 @@ from runtime.channels import http  # noqa: E402  # These need Django set up.
 from runtime.turns import keeper  # noqa: E402
 
 
+def warm_up() -> None:
+    """Load what the first message would otherwise wait for, and keep all of it out of the collector's rounds."""
+    importlib.import_module("runtime.engine.steps.llm")
+    gc.freeze()
+    gc.set_threshold(10_000)
+
+
 async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     if scope["type"] == "lifespan":
         await receive()
+        warm_up()
         async with keeper.keeping(resume=True):
             await send({"type": "lifespan.startup.complete"})
             await receive()

@@ -1,14 +1,23 @@
 """Who sent a request. The admin, DRF and the message endpoints all ask here."""
 
 from django.contrib.auth.models import User
+from django.core.exceptions import DisallowedHost
 from django.db import connection
 from django.http import HttpRequest
 
 from builder.caller import Caller
-from builder.errors import Forbidden, NotFound, Unauthenticated
+from builder.errors import Forbidden, NotFound, PlatformError, Unauthenticated
 from builder.models import ApiKey, Workspace
 
 WORKSPACE = "workspace"
+
+
+def check_host(request: HttpRequest) -> None:
+    try:
+        request.get_host()
+    except DisallowedHost:
+        cause = "This server does not answer to that host name. Set AGENTPLATFORM_URL to its public address."
+        raise PlatformError(cause, code="wrong_host") from None
 
 
 def key_holder(request: HttpRequest) -> Caller | None:

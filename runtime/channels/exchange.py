@@ -11,7 +11,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
-from django.core.exceptions import DisallowedHost
 from django.core.handlers.asgi import ASGIRequest
 
 from builder import limits
@@ -36,13 +35,6 @@ class Exchange:
         self.request = ASGIRequest(scope, io.BytesIO())
         self.headers = [*ALWAYS]
         self.streaming = False
-
-    def check_host(self) -> None:
-        try:
-            self.request.get_host()
-        except DisallowedHost:
-            cause = "This server does not answer to that host name. Set AGENTPLATFORM_URL to its public address."
-            raise PlatformError(cause, code="wrong_host") from None
 
     async def read(self, kind: type[Body]) -> Body:
         body = bytearray()

@@ -9,6 +9,7 @@ from django.db import OperationalError
 from django.db.models import Q
 from msgspec import Struct
 
+from builder import access
 from builder.errors import PlatformError
 from runtime.channels import callers
 from runtime.channels.api import ConversationSerializer
@@ -123,7 +124,7 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
         if found := pattern.fullmatch(path):
             exchange = Exchange(scope, receive, send)
             try:
-                exchange.check_host()
+                access.check_host(exchange.request)
                 if scope["method"] != method:
                     raise PlatformError(f"Use {method} here.", code="method_not_allowed", status=405)
                 await handler(exchange, *found.groups())

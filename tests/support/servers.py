@@ -1,5 +1,6 @@
 """Real servers on loopback."""
 
+import asyncio
 import contextlib
 import os
 import re
@@ -13,6 +14,8 @@ from pathlib import Path
 
 import httpx
 import uvicorn
+
+from runtime import outbound
 
 
 def eventually(condition, seconds=20):
@@ -58,7 +61,12 @@ def serving(application, **options):
     """Run an ASGI application in a thread of this process, and give its address."""
     config = uvicorn.Config(application, port=free_port(), log_config=None, timeout_graceful_shutdown=2, **options)
     server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, daemon=True)
+
+    async def serve():
+        await server.serve()
+        await outbound.close()
+
+    thread = threading.Thread(target=asyncio.run, args=[serve()], daemon=True)
     thread.start()
     eventually(lambda: server.started)
     try:

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test lint bench
+
+run: .venv/.installed  ## Start the web server, the worker and the scheduler.
+	@$(BIN)/agentplatform serve --port $(PORT)
+
+test: .venv/.installed-dev  ## Run the tests. Browser tests need Chromium on the PATH.
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+lint: .venv/.installed-dev  ## Check style, types and the direction of imports.
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-dev  ## Measure the cost of a turn beside the peers, and start-up and deploy times.
+	$(BIN)/python -m benchmarks.turns
+	$(BIN)/python -m benchmarks.startup
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "agentplatform needs Python 3.11 or newer.")'
+	@$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing into .venv. This takes a minute or two."
+	@$(PIP) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	@touch .venv/.installed $@

@@ -1,0 +1,35 @@
+import os
+import signal
+import sys
+import threading
+from argparse import SUPPRESS
+from typing import Any
+
+from celery import beat
+from django.core.management.base import CommandParser
+
+from agentplatform.celery import app
+from agentplatform.management.base import PlatformCommand
+from builder import tasks
+
+
+class Command(PlatformCommand):
+    help = "Run a Celery worker and the scheduler. `serve` starts one by itself."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--child", action="store_true", help=SUPPRESS)
+
+    def run(self, **options: Any) -> None:
+        if options["child"]:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Turns may still need it; `serve` ends it after them.
+            threading.Thread(target=end_with_parent, daemon=True).start()
+        scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
+        threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()
+        quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+        app.WorkController(pool_cls="solo", concurrency=1, ready_callback=lambda _: tasks.sweep(), **quiet).start()
+
+
+def end_with_parent() -> None:
+    """The pipe closes however the parent ends. Each stage of a job is a transaction, so nothing is left half done."""
+    sys.stdin.read()
+    os._exit(0)
