@@ -8,8 +8,9 @@ from django.http import HttpRequest
 
 from builder.admin import display, vocabulary
 from builder.admin.base import ScopedAdmin
+from builder.admin.forms import layout
 from builder.admin.forms.base import ScopedForm
-from builder.admin.forms.sections import Section, settings_of
+from builder.admin.forms.sections import Section
 from builder.admin.packages import numbered
 from builder.admin.site import site
 from builder.models import STEP_MODELS, Package, Step
@@ -62,8 +63,7 @@ class StepAdmin(ScopedAdmin):
         return display.link_to(step.package)
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        settings = [name for name in settings_of(self.model.SPEC) if name != "name"]
-        return [(None, {"fields": [("name", "package"), *settings]})]
+        return layout.step(self.model.SPEC)
 
     def page_context(self, request: HttpRequest, row: Step | None) -> dict[str, Any]:
         wanted = str(row.package_id if row else request.GET.get("package"))

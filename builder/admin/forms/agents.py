@@ -4,6 +4,7 @@ from django import forms
 from unfold import widgets
 
 from builder import drafts, limits
+from builder.admin.forms import layout
 from builder.admin.forms.base import ScopedForm, as_sentence
 from builder.admin.forms.fields import field_for
 from builder.admin.forms.intro import RUN_ORDER, Intro
@@ -17,24 +18,6 @@ from builder.spec.llm import LlmStep, ModelSettings
 from builder.spec.output import Message, Output, OutputStep
 from builder.spec.rules import Rule, RuleGroup, RulesStep
 from builder.spec.short_form import ShortForm, fields_of
-
-PROFILE_FIRST: list[Any] = [("name", "slug"), "intro"]
-MODEL_FIRST: list[Any] = ["prompt", ("model_connection", "model_name"), ("model_temperature", "history"), "tools"]
-
-
-def layout(with_model: bool, *extra: str) -> list[Any]:
-    """The settings that most people change come first. All others follow, whichever the spec has."""
-    shown = {name for line in PROFILE_FIRST + MODEL_FIRST for name in (line if isinstance(line, tuple) else [line])}
-    profile, model = ([name for name in settings_of(kind) if name not in shown] for kind in (Profile, ModelSettings))
-    for_model = [
-        ("Model", {"fields": MODEL_FIRST, "classes": ["ap-model"]}),
-        ("More model settings", {"fields": model, "classes": ["ap-model", "collapse"]}),
-    ]
-    return [
-        (None, {"fields": [*PROFILE_FIRST, *extra]}),
-        *(for_model if with_model else []),
-        ("Profile and access", {"fields": profile}),
-    ]
 
 
 def first_task(agent: Agent) -> LangChainTask | None:
@@ -61,7 +44,8 @@ class AgentForm(ProfileForm):
 
     @staticmethod
     def fieldsets(agent: Agent) -> list[Any]:
-        return layout(with_model=bool(first_task(agent)))
+        profile = ("Profile and access", {"fields": [*layout.NAMING, *layout.others(Profile)]})
+        return [*layout.model(), profile] if first_task(agent) else [profile]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -105,7 +89,8 @@ class NewAgentForm(ProfileForm):
 
     @staticmethod
     def fieldsets() -> list[Any]:
-        return layout(True, "kind")
+        profile = ("Profile and access", {"fields": layout.others(Profile)})
+        return [(None, {"fields": [*layout.NAMING, "kind"]}), *layout.model(), profile]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -18,8 +18,9 @@ from builder.registry import TOOLS
 
 def connections(workspace_id: int) -> dict[str, str]:
     rows = list(Connection.objects.within(workspace_id))
-    default = next((row.name for row in rows if row.is_default), "none yet")
-    return {"": f"The default ({default})"} | {row.name: row.name for row in rows}
+    labels = {row.name: f"{row.name} ({row.model})" if row.model else row.name for row in rows}
+    default = next((labels[row.name] for row in rows if row.is_default), "none yet")
+    return {"": f"Default: {default}"} | labels
 
 
 def tools(workspace_id: int) -> dict[str, str]:
