@@ -59,7 +59,8 @@ def matches(pattern: Term, term: Term) -> bool:
 
 def holds_run(terms: Sequence[Term], run: Sequence[Term]) -> bool:
     """Whether `run` matches terms that stand next to each other, in that order."""
-    return any(all(map(matches, run, terms[at : at + len(run)])) for at in range(len(terms) - len(run) + 1))
+    starts = (at for at in range(len(terms) - len(run) + 1) if not run or matches(run[0], terms[at]))
+    return any(all(map(matches, run, terms[at : at + len(run)])) for at in starts)
 
 
 def checked(text: str) -> str:

@@ -17,7 +17,7 @@ ORDERINGS = {
     "less_than": operator.lt,
     "less_or_equal": operator.le,
 }
-DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
+DATE, TIME = re.compile(r"\d{4}-\d\d-\d\d"), re.compile(r"\d\d?:\d\d(:\d\d)?")
 
 
 def text_of(value: Any) -> str:
@@ -29,6 +29,15 @@ def number_of(value: Any) -> Decimal | None:
     if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text):
         return Decimal(text.replace(",", ""))
     return Decimal(text.replace(",", ".")) if re.fullmatch(r"[-+]?(\d+|\d*[.,]\d+)(e[-+]?\d{1,3})?", text) else None
+
+
+def date_of(value: Any) -> str | None:
+    """ISO dates, with or without a time, are in order as text."""
+    return text if DATE.match(text := text_of(value).strip()) else None
+
+
+def time_of(value: Any) -> list[int] | None:
+    return [*map(int, text.split(":")), 0][:3] if TIME.fullmatch(text := text_of(value).strip()) else None
 
 
 def equals(actual: Any, expected: str) -> bool:
@@ -59,8 +68,7 @@ def compare(actual: Any, name: str, expected: str) -> bool:
         case "matches":
             deadline = time.thread_time() + limits.PATTERN_SECONDS
             return in_time(compile_pattern(expected).search, text_of(actual), deadline)
-    left, right = number_of(actual), number_of(expected)
-    if left is not None and right is not None:
-        return bool(ORDERINGS[name](left, right))
-    in_order_as_text = DATE_OR_TIME.match(text_of(actual)) and DATE_OR_TIME.match(expected)
-    return bool(in_order_as_text and ORDERINGS[name](text_of(actual), expected))
+    for read in (number_of, date_of, time_of):
+        if (left := read(actual)) is not None and (right := read(expected)) is not None:
+            return bool(ORDERINGS[name](left, right))
+    return False

@@ -30,6 +30,7 @@ def give(output: Output, turn: Turn) -> None:
     for message in output.messages:
         text = random.choice(message.alternatives)
         turn.say(text if message.literal else templates.render(text, turn.values()))
-    turn.state.offers += map(offer_of, output.quick_replies)
+    offered = {offer.label for offer in turn.state.offers}
+    turn.state.offers += [offer_of(reply) for reply in output.quick_replies if reply.label not in offered]
     if output.ask:
         turn.state.ask, turn.state.expects = Ask(output.ask.name, output.ask.kind), output.ask.name

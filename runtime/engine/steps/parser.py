@@ -10,6 +10,7 @@ from builder.spec.parser import ParserStep
 from builder.spec.patterns import compile_pattern, in_time
 from runtime.engine.state import Offer
 from runtime.engine.steps.dictionaries import BUILT_IN, PUNCTUATION
+from runtime.engine.steps.long_messages import without_stalling
 from runtime.engine.turn import Turn
 
 OPENING, CLOSING = "¿¡\"'“‘«(", "".join(PUNCTUATION) + "\"'”’»)…"  # noqa: RUF001
@@ -39,7 +40,7 @@ class Dictionary:
         self.longest: dict[str, int] = {}
         for text, terms in entries:
             tokens = [folded(token) for token in tokens_of(text)]
-            if key := tuple(token for token in tokens if token not in MARKS) or tuple(tokens[:1]):
+            if key := tuple(token for token in tokens if token not in MARKS) or tuple(tokens):
                 self.meanings[key] = tuple(dict.fromkeys(self.meanings.get(key, ()) + terms))
                 self.longest[key[0]] = max(len(key), self.longest.get(key[0], 0))
 
@@ -47,7 +48,7 @@ class Dictionary:
         """The meaning of the longest entry that begins at `start`, and the position after it."""
         longest, key, found = self.longest.get(folded(tokens[start]), 0), [], None
         for at in range(start, min(len(tokens), start + 4 * longest)):
-            if at == start or tokens[at] not in MARKS:
+            if tokens[start] in MARKS or tokens[at] not in MARKS:
                 key.append(folded(tokens[at]))
                 if terms := self.meanings.get(tuple(key)):
                     found = terms, at + 1
@@ -83,7 +84,10 @@ class Parser:
         self.built_in = [BUILT_IN[name] for name in BUILT_IN if name in spec.built_in]
 
     async def __call__(self, turn: Turn) -> None:
-        terms = list(meaning_of(turn.chosen) if turn.chosen else self.parse(turn.memory.input, turn.offered))
+        if turn.chosen:
+            terms = list(meaning_of(turn.chosen))
+        else:
+            terms = await without_stalling(turn, lambda: list(self.parse(turn.memory.input, turn.offered)))
         if not terms and turn.memory.input and self.spec.include_unknown:
             terms = [unknown(turn.memory.input.strip()[:100])]
         if terms != turn.memory.expressions:

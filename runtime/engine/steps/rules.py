@@ -1,6 +1,9 @@
+from collections.abc import Iterator
+
 from builder.spec.conditions import flatten
 from builder.spec.rules import Rule, RulesStep
 from runtime.engine.conditions import Judge, Matcher, happened, key_of
+from runtime.engine.steps.long_messages import without_stalling
 from runtime.engine.turn import Turn
 
 
@@ -20,13 +23,7 @@ class Rules:
     async def __call__(self, turn: Turn) -> None:
         if self.watched:
             await self.look_back(turn)
-        judge, fired = Judge(turn, self.by_name), []
-        for group in self.spec.groups:
-            for rule in group.rules:
-                if judge.all_pass(rule.conditions):
-                    fired.append(rule)
-                    if group.execution_strategy == "executeUntilFirstSuccess":
-                        break
+        fired = await without_stalling(turn, lambda: list(self.firing(turn)))
 
         # Only now, so that no rule sees what another in the same set did.
         for rule in fired:
@@ -37,6 +34,15 @@ class Rules:
         if actions and not self.spec.append_actions:
             turn.memory.actions = []
         turn.trigger(*actions)
+
+    def firing(self, turn: Turn) -> Iterator[Rule]:
+        judge = Judge(turn, self.by_name)
+        for group in self.spec.groups:
+            for rule in group.rules:
+                if judge.all_pass(rule.conditions):
+                    yield rule
+                    if group.execution_strategy == "executeUntilFirstSuccess":
+                        break
 
     async def look_back(self, turn: Turn) -> None:
         """Bring `state.seen` up to the last turn. Earlier ones are read only when this version is new to them."""
