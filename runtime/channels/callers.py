@@ -86,12 +86,13 @@ class Throttle:
     def count(self, known_as: str, address: str) -> None:
         if (minute := int(time.monotonic() // 60)) != self.minute:
             self.minute, self.counts = minute, Counter()
-        self.counts.update([known_as, address])
         if (
-            self.counts[known_as] > limits.VISITOR_REQUESTS_PER_MINUTE
-            or self.counts[address] > limits.ADDRESS_REQUESTS_PER_MINUTE
+            self.counts[known_as] >= limits.VISITOR_REQUESTS_PER_MINUTE
+            or self.counts[address] >= limits.ADDRESS_REQUESTS_PER_MINUTE
         ):
             raise PlatformError("That is too many messages. Please wait a minute.", code="rate_limited", status=429)
+        # Refused requests are not counted, or one visitor could shut out all who share the address.
+        self.counts.update([known_as, address])
 
 
 THROTTLE = Throttle()

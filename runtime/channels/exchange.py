@@ -79,7 +79,7 @@ class Exchange:
 def explained(cause: str, kind: type[msgspec.Struct]) -> str:
     """Msgspec's complaint in the words of the rest of the API."""
     if found := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.S):
-        return f"{found[1]}: unknown key. {suggestion(found[1], kind.__struct_fields__)}"
+        return f"{found[1][:200]}: unknown key. {suggestion(found[1], kind.__struct_fields__)}"
     if found := re.fullmatch(r"Object missing required field `(.*)`", cause):
         return f"{found[1]}: is required"
     return re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", cause)

@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+from builder import limits
+
+
+@pytest.fixture
+def agent(server, deploy):
+    return deploy(packages=[])
+
+
+def test_a_bad_message_is_refused_with_its_cause_and_makes_no_turn(api, chat):
+    causes = {
+        b"{}": "text: is required",
+        b'{"text": " "}': "text: must not be empty",
+        b'{"text": 5}': "text: Expected `str`",
+        b'{"text": "a\\u0000"}': "NUL",
+        b'{"text": "\\ud800"}': "JSON",
+        b'{"text": "\xff"}': "JSON",
+        b'{"text": "a", "strem": true}': 'strem: unknown key. Did you mean "stream"?',
+        b'{"text": "a", "context": []}': "context: Expected `object",
+        b'{"text": "a", "%b": 1}' % (b"k" * 1_000_000): "unknown key",
+        b'{"text": "a", "context": {"a": %b}}' % (b"[" * 100_000): "JSON",
+        b"[]": "object",
+        b"text=hi": "JSON",
+    }
+    for body, cause in causes.items():
+        response = api.post(f"{chat.path}/messages/", content=body)
+        assert (response.status_code, len(response.text) < 500) == (400, True), body[:50]
+        assert cause in response.json()["error"]["message"]
+    assert len(chat.turns()) == 1
+
+
+def test_a_message_may_be_as_long_as_the_limit(chat):
+    longest = "🙂" * limits.MESSAGE_CHARACTERS
+    assert chat.say(longest)["input"] == longest
+    assert chat.send(longest + "a").status_code == 413
+
+
+def test_a_context_may_be_as_large_and_as_deep_as_the_limits(chat, api):
+    def large(size):
+        return {"a": "x" * (size - len('{"a":""}'))}
+
+    def deep(levels):
+        return json.loads('{"a":' * levels + "1" + "}" * levels)
+
+    contexts = [
+        large(limits.CONTEXT_BYTES),
+        large(limits.CONTEXT_BYTES + 1),
+        deep(limits.NESTING),
+        deep(limits.NESTING + 1),
+    ]
+    assert [chat.send("hi", context=each).status_code for each in contexts] == [200, 413, 200, 400]
+    starts = [api.post("/agents/support/conversations/", json={"context": each}) for each in contexts]
+    assert [response.status_code for response in starts] == [201, 413, 201, 400]
+
+
+def test_a_request_may_be_as_large_as_the_limit(chat, api):
+    bodies = [b'{"text": "hi"}'.ljust(limits.REQUEST_BYTES + more) for more in (0, 1)]
+    assert [api.post(f"{chat.path}/messages/", content=body).status_code for body in bodies] == [200, 413]
+
+
+def test_what_a_conversation_can_be_started_with(api, agent):
+    rows = [
+        ({"user": "a" * 200}, 201),
+        ({"user": 17}, 201),
+        ({"user": "a" * 201}, 400),
+        ({"user": "a\nb"}, 400),
+        ({"environment": "staging"}, 400),
+        ({"environment": "test"}, 409),
+    ]
+    assert [(body, api.post("/agents/support/conversations/", json=body).status_code) for body, _ in rows] == rows
+
+
+def test_a_wrong_method_host_or_id_gets_an_error_in_the_usual_shape(api, chat):
+    responses = [
+        api.get(f"{chat.path}/messages/"),
+        api.post(f"{chat.path}/messages/", json={"text": "hi"}, headers={"Host": "elsewhere.example"}),
+        api.post("/conversations/none/messages/", json={"text": "hi"}),
+        api.get(f"{chat.path}/turns/9/events/"),
+    ]
+    codes = [(response.status_code, response.json()["error"]["code"]) for response in responses]
+    assert codes == [(405, "method_not_allowed"), (400, "wrong_host"), (404, "not_found"), (404, "not_found")]
