@@ -40,7 +40,7 @@ def identify(request: HttpRequest, *, new_visitor: str = "") -> Caller:
 
 
 def check_csrf(request: HttpRequest) -> None:
-    check = CSRFCheck(lambda _: None)  # type: ignore[arg-type, return-value]
+    check = CSRFCheck(lambda _: None)  # type: ignore[arg-type]
     check.process_request(request)
     if reason := check.process_view(request, None, (), {}):  # type: ignore[arg-type]
         raise Forbidden(f"The request failed the CSRF check: {reason}", code="csrf_failed")
@@ -72,7 +72,7 @@ def new_visitor_id() -> str:
 def visitor_cookie(known_as: str) -> SimpleCookie:
     cookie = SimpleCookie({VISITOR_COOKIE: signing.Signer(salt=VISITOR_COOKIE).sign(known_as)})
     flags = {"httponly": True, "samesite": "Lax", "secure": settings.SESSION_COOKIE_SECURE}
-    cookie[VISITOR_COOKIE].update({"path": settings.SESSION_COOKIE_PATH, "max-age": 365 * 86_400, **flags})  # type: ignore[dict-item]
+    cookie[VISITOR_COOKIE].update({"path": settings.SESSION_COOKIE_PATH, "max-age": 365 * 86_400, **flags})  # type: ignore[arg-type]
     return cookie
 
 
