@@ -25,6 +25,7 @@ DAILY = [
 ]
 CONNECT = [
     entry("Model connections", "cable", "builder_connection"),
+    entry("Tool services", "travel_explore", "builder_toolservice"),
     entry("API keys", "key", "builder_apikey"),
     entry("Secrets", "lock", "builder_secret"),
 ]

@@ -4,13 +4,14 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
-from builder.api import agents, credentials, errors, releases, schema, steps
+from builder.api import agents, credentials, errors, releases, schema, services, steps
 from builder.models import OutputSet, Parser, PropertySet, RuleSet
 
 router = SimpleRouter()
 router.register("workspaces", credentials.WorkspaceViewSet)
 router.register("connections", credentials.ConnectionViewSet)
 router.register("secrets", credentials.SecretViewSet)
+router.register("tool-services", services.ToolServiceViewSet)
 router.register("api-keys", credentials.ApiKeyViewSet)
 router.register("agents", agents.AgentViewSet)
 router.register("packages", steps.PackageViewSet)

@@ -3,11 +3,12 @@ from builder.models.credentials import ApiKey, Connection, PrivateOrigin, Secret
 from builder.models.installation import Setting
 from builder.models.jobs import Job
 from builder.models.releases import Deployment, Environment, Version
+from builder.models.services import ToolService
 from builder.models.steps import STEP_MODELS, LangChainTask, OutputSet, Parser, PropertySet, RuleSet, Step
 from builder.models.workspaces import Membership, Workspace
 
 __all__ = [
     "STEP_MODELS", "Agent", "ApiKey", "Connection", "Deployment", "Environment", "Job", "LangChainTask", "Membership",
-    "OutputSet", "Package", "Parser", "PrivateOrigin", "PropertySet", "RuleSet", "Secret", "Setting", "Step", "Version",
-    "Workspace",
+    "OutputSet", "Package", "Parser", "PrivateOrigin", "PropertySet", "RuleSet", "Secret", "Setting", "Step",
+    "ToolService", "Version", "Workspace",
 ]  # fmt: skip

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from builder import crypto
 from builder.errors import PlatformError
-from builder.models import PrivateOrigin, Secret
+from builder.models import PrivateOrigin, Secret, ToolService
+from builder.services import Access
 from runtime.turns import database
 
 
@@ -20,3 +21,7 @@ class WorkspaceResources:
 
     async def may_reach_privately(self, url: str) -> bool:
         return await database.run(PrivateOrigin.allows, self.workspace_id, url)
+
+    async def services(self) -> dict[str, Access]:
+        stored = ToolService.objects.within(self.workspace_id)
+        return await database.run(lambda: {service.name: service.access() for service in stored.all()})

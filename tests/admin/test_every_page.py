@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from builder import drafts
 from builder.admin.site import site
-from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, Workspace
+from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, ToolService, Workspace
 from tests.admin.pages import RULES_AGENT
 
 FOR_OPERATORS = {User, Workspace, PrivateOrigin}
@@ -26,6 +26,7 @@ def furnish(workspace, deploy, connection, converse):
         Connection.objects.create(workspace=workspace, name=agent.slug, provider="openai")
 
     furnish("Greeter")
+    ToolService.objects.create(workspace=workspace, name="wikipedia")
     return furnish
 
 

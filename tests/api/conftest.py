@@ -53,6 +53,7 @@ def furnish():
         server = {"provider": "openai", "key": "sk-unused", "model": "m"}
         rest.ok("post", "connections/", {"name": name, **server})
         rest.ok("post", "secrets/", {"name": name, "value": "hush"})
+        rest.ok("post", "tool-services/", {"name": {"one": "gdelt", "two": "wikipedia"}.get(name, "open-meteo")})
         rest.ok("post", "apply/", {"name": name, "intro": "Hi"})
         rest.ok("post", "api-keys/", {"agent": name})
         rest.ok("post", "parsers/", {"words": [{"text": "hi", "expressions": "greeting(hi)"}]})
@@ -67,7 +68,7 @@ def furnish():
 
 COLLECTIONS = {
     **dict.fromkeys(["workspaces", "agents"], "slug"),
-    **dict.fromkeys(["connections", "secrets"], "name"),
+    **dict.fromkeys(["connections", "secrets", "tool-services"], "name"),
     **dict.fromkeys(["api-keys", "packages", "versions", "deployments", "jobs"], "id"),
     **dict.fromkeys(["parsers", "rule-sets", "property-sets", "langchain-tasks", "output-sets"], "id"),
 }

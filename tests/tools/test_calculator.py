@@ -3,7 +3,6 @@ import contextlib
 import operator
 from fractions import Fraction
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
@@ -55,6 +54,7 @@ ANSWERS = {
     "100 celsius in fahrenheit": "100 °C = 212 °F",
     "32°F to C": "32 °F = 0 °C",
     "convert -40 degrees Celsius to Kelvin": "-40 °C = 233.15 kelvin",
+    "-459.67 F to K": "-459.67 °F = 0 kelvin",
     "10 feet to m": "10 foot = 3.048 meter",
     "12 in in cm": "12 inch = 30.48 centimeter",
     "(1 + 1) lbs to kg": "2 pound = 0.90718474 kilogram",
@@ -95,6 +95,8 @@ REFUSALS = {
     "1 # 2": "Unknown name",
     "": "malformed",
     "5 km to kg": "different things",
+    "-300 C to F": "below absolute zero",
+    "-1 kelvin to celsius": "below absolute zero",
     "60 rpm to Hz": "different things",
     "1 dB km to m": "Cannot convert",
     "5 USD to EUR": "Unknown unit",
@@ -107,15 +109,12 @@ def calculate(expression):
     return asyncio.run(calculator.ainvoke({"expression": expression}))
 
 
-@pytest.mark.parametrize(("expression", "answer"), ANSWERS.items())
-def test_an_expression_gets_its_answer(expression, answer):
-    assert calculate(expression) == answer
+def test_an_expression_gets_its_answer(tools):
+    tools.check_answers("calculator", [({"expression": text}, answer) for text, answer in ANSWERS.items()])
 
 
-@pytest.mark.parametrize(("expression", "cause"), REFUSALS.items(), ids=lambda text: text[:30])
-def test_a_refusal_names_its_cause(expression, cause):
-    with pytest.raises(ToolException, match=cause):
-        calculate(expression)
+def test_a_refusal_names_its_cause(tools):
+    tools.check_refusals("calculator", [({"expression": text}, cause) for text, cause in REFUSALS.items()])
 
 
 PIECES = [*"0129+-*/^%(),.! e²°√", "1e300", "pi", "sqrt(", "round(", "max(", "log(", " of ", " km", " to ", " C"]

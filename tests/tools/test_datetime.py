@@ -2,7 +2,6 @@ import asyncio
 import contextlib
 from datetime import UTC, datetime
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.tools import ToolException
@@ -32,6 +31,8 @@ ANSWERS = [
     (convert("2024-01-01T00:00:00.000Z", to="UTC-3:30"), "is 2023-12-31T20:30:00-03:30 (Sunday, UTC-03:30)"),
     (convert("25/12/2024 12:00 am", "Mumbai"), "is 2024-12-24T18:30:00+00:00"),
     (convert("2024-10-27T02:30+01:00", "Berlin"), "is 2024-10-27T01:30:00+00:00"),
+    (convert("Tue, 05 Mar 2024 14:07:09 +0100"), "is 2024-03-05T13:07:09+00:00"),
+    (convert("Thursday the 7th of March, 2024 at 3pm"), "is 2024-03-07T15:00:00+00:00"),
     (convert("1700000000"), "is 2023-11-14T22:13:20+00:00"),
     (add("2024-03-30T12:00", 1, "day"), "2024-03-31T12:00:00+02:00 (Sunday, Europe/Berlin)"),
     (add("2024-03-30T12:00", 24, "hours"), "2024-03-31T13:00:00+02:00"),
@@ -55,9 +56,13 @@ ANSWERS = [
 ]
 REFUSALS = [
     (convert("2024-03-31T02:30", "Berlin"), "does not exist in Europe/Berlin"),
-    (convert("2024-10-27T02:30", "Berlin"), "occurs twice .*02:30:00.02:00 or .*02:30:00.01:00"),
+    (
+        convert("2024-10-27T02:30", "Berlin"),
+        "back. Add the offset you mean: 2024-10-27T02:30:00+02:00 or 2024-10-27T02:30:00+01:00",
+    ),
     (convert("01/02/2024"), "ambiguous. Write 2024-01-02 or 2024-02-01"),
     (convert("2023-02-29"), "not a valid date"),
+    (convert("Monday, March 5, 2024"), "2024-03-05 is a Tuesday"),
     (convert("March 5"), "not a valid date"),
     (convert("2024-07-01 09:00 EST"), "America/New_York"),
     (convert("now", to=""), "needs `to`"),
@@ -77,22 +82,20 @@ def ask(arguments):
     return asyncio.run(clock.ainvoke(arguments))
 
 
-def test_with_no_arguments_it_tells_the_time_with_weekday_and_zone():
+def test_with_no_arguments_it_tells_the_time_with_weekday_and_zone(tools):
     before = datetime.now(UTC).replace(microsecond=0)
-    time, rest = ask({}).split(" ", 1)
+    time, rest = tools.one("datetime").split(" ", 1)
     assert before <= (now := datetime.fromisoformat(time)) <= datetime.now(UTC)
     assert rest == f"({now:%A}, UTC)"
 
 
-@pytest.mark.parametrize(("arguments", "answer"), ANSWERS)
-def test_an_operation_gets_its_answer(arguments, answer):
-    assert answer in ask(arguments)
+def test_an_operation_gets_its_answer(tools):
+    for (_, answer), result in zip(ANSWERS, tools.all("datetime", [call for call, _ in ANSWERS]), strict=True):
+        assert answer in result and not result.startswith("Error")
 
 
-@pytest.mark.parametrize(("arguments", "cause"), REFUSALS)
-def test_a_refusal_names_its_cause(arguments, cause):
-    with pytest.raises(ToolException, match=cause):
-        ask(arguments)
+def test_a_refusal_names_its_cause(tools):
+    tools.check_refusals("datetime", REFUSALS)
 
 
 def test_the_list_of_zones_is_bounded_and_says_how_to_narrow_it():

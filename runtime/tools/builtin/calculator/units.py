@@ -87,5 +87,7 @@ def convert(amount: Number, source: str, target: str) -> str:
     except (OverflowError, ValueError):
         raise ToolException(f"The amount is out of range for {old_name} to {new_name}.") from None
     if old.dimensionality == "[temperature]":
+        if round(registry().Quantity(inexact(amount), old).to("kelvin").magnitude, 10) < 0 and "delta" not in old_name:
+            raise ToolException(f"{show(amount)} {old_name} is below absolute zero, so it is no temperature.")
         result = round(result, 10)  # The scales' offsets leave 32 °F a hair above 0 °C.
     return f"{show(amount)} {old_name} = {show(float(decimal(result, 12)))} {new_name}"

@@ -15,6 +15,7 @@ CLOCK = re.compile(
 )
 DAY_AND_MONTH = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})")
 DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y")
+WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)(?:day|s|sday|nesday|rs?|rsday|urday)?\.?,? (?:the )?")
 NEAR_DAYS = {"": 0, "today": 0, "tomorrow": 1, "yesterday": -1}
 
 STRFTIME = re.compile(r"(?:[^%]|%-?[aAbBcCdDeFGgHIjklmMpPrRSTuUVwWxXyYzZf%])*")
@@ -58,13 +59,18 @@ def read_clock(clock: re.Match[str]) -> time:
 def read_date(text: str, zone: tzinfo) -> date:
     if text in NEAR_DAYS:
         return datetime.now(zone).date() + timedelta(NEAR_DAYS[text])
+    if weekday := WEEKDAY.match(text):
+        day = read_date(text[weekday.end() :], zone)
+        if f"{day:%a}".lower() != weekday[1]:
+            raise ToolException(f"{day} is a {day:%A}. Correct the date or leave the weekday out.")
+        return day
     if numbers := DAY_AND_MONTH.fullmatch(text):
         first, second, year = map(int, numbers.groups())
         month, day = sorted((first, second))
         if month < day <= 12:
             raise ToolException(f"{text} is ambiguous. Write {date(year, month, day)} or {date(year, day, month)}.")
         return date(year, month, day)
-    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b", "", text).replace(",", " ")
+    text = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b(?: of)?", "", text).replace(",", " ")
     for pattern in DATE_FORMATS:
         with suppress(ValueError):
             return datetime.strptime(text, pattern).date()

@@ -1,0 +1,56 @@
+"""Parses untrusted input in another process, which holds no GIL of ours and can be killed.
+
+The modules of the functions that run there raise `PlatformError`, because LangChain would be slow to import.
+"""
+
+import asyncio
+import resource
+import sys
+from collections.abc import Callable
+from typing import TypeVarTuple
+from weakref import WeakValueDictionary
+
+import anyio.to_process
+from anyio.lowlevel import RunVar
+
+from builder import limits
+from builder.errors import PlatformError
+from runtime.tools import context
+
+Arguments = TypeVarTuple("Arguments")
+places: RunVar[asyncio.Semaphore] = RunVar("parser_places")
+conversations: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+async def isolated(function: Callable[[*Arguments], str], *arguments: *Arguments) -> str:
+    """A conversation gets one process at a time, so that its parallel calls leave the rest to others."""
+    if not places.get(None):
+        places.set(asyncio.Semaphore(limits.PARSER_PROCESSES))
+    async with conversations.setdefault(context.current().conversation, asyncio.Lock()), places.get():
+        try:
+            with anyio.fail_after(limits.PARSER_SECONDS):
+                unlimited = anyio.CapacityLimiter(1)  # Waiting in anyio's own queue would count towards the time.
+                return await anyio.to_process.run_sync(
+                    confined, function, arguments, cancellable=True, limiter=unlimited
+                )
+        except TimeoutError:
+            cause = f"takes more than {limits.PARSER_SECONDS} seconds to read"
+        except (MemoryError, anyio.BrokenWorkerProcess):
+            cause = "takes too much memory to read"
+        except RecursionError:
+            cause = "is nested too deeply"
+    raise PlatformError(f"The input {cause}. Use a smaller or simpler one.")
+
+
+def confined(function: Callable[..., str], arguments: tuple[object, ...]) -> str:
+    if sys.platform == "linux":  # macOS does not enforce it.
+        lower(resource.RLIMIT_AS, limits.PARSER_MEMORY_BYTES)
+    # This ends a runaway whose server has died and so cannot kill it.
+    lower(resource.RLIMIT_CPU, int(sum(resource.getrusage(resource.RUSAGE_SELF)[:2])) + 2 * limits.PARSER_SECONDS)
+    lower(resource.RLIMIT_CORE, 0)
+    # A broken font or escape can leave half of a surrogate pair, which cannot be stored.
+    return function(*arguments).encode(errors="replace").decode()
+
+
+def lower(limit: int, most: int) -> None:
+    resource.setrlimit(limit, (most, resource.getrlimit(limit)[1]))
