@@ -10,8 +10,9 @@ pytestmark = pytest.mark.browser
 
 
 @pytest.fixture
-def wizard(page, server, sign_in, member):
-    sign_in(member)
+def wizard(page, server, sign_in, owner):
+    """Only an operator may name the scripted model, whose address is private."""
+    sign_in(owner)
     return ChatPage(page, server, "agent-father")
 
 
@@ -59,12 +60,21 @@ def test_a_secret_is_typed_hidden_and_kept_nowhere(wizard, page, model, secret_f
     assert model.KEY not in page.content() + stored(page)
 
 
+def test_each_row_of_the_summary_changes_its_answer(wizard, page, secret_field):
+    wizard.button("No key").click()
+    wizard.say("scripted", "0.7", "15s", "no", "10")
+    page.get_by_role("row", name="Temperature").get_by_role("button", name="Change temperature").click()
+    expect(page.get_by_role("table").get_by_role("button")).to_have_count(0)
+    wizard.say("0.2")
+    expect(page.get_by_role("row", name="Change temperature")).to_contain_text("0.2")
+
+
 def test_an_ended_conversation_offers_a_new_one(wizard, page):
     wizard.say("cancel")
     page.reload()
     expect(wizard.log).to_contain_text("Cancelled")
     expect(wizard.field).to_be_hidden()
-    wizard.button("Start a new chat").click()
+    wizard.button("Start the wizard again").click()
     expect(wizard.field).to_be_focused()
     expect(wizard.inputs).to_have_count(0)
 

@@ -40,7 +40,8 @@ export class Composer {
     this.hint = element("p", { class: "hint" });
     // Not a form: a browser offers to save a password that a form submits.
     this.box = element("div", { class: "box" }, this.text, this.secretRow, this.send, this.stop);
-    this.startAgain = button({ class: "button primary", onclick: actions.startNew }, strings.startAgain);
+    const again = config.isWizard ? strings.restartWizard : strings.startAgain;
+    this.startAgain = button({ class: "button", onclick: actions.startNew }, again);
     this.ended = element("div", { class: "ended", hidden: true }, element("p", {}, strings.ended), this.startAgain);
     this.root = element("div", { class: "composer" }, this.box, this.ended, this.hint);
   }

@@ -3,6 +3,7 @@ import { HIDDEN } from "../turns.js";
 import { ChecklistView, ToolView } from "./activity.js";
 import { avatar, button, copyButton, element, forScreenReaders, icon, iconButton, setChildren } from "./elements.js";
 import { MarkdownView } from "./markdown.js";
+import { quickReplies, withdrawChanges } from "./replies.js";
 
 const PART_VIEWS = { text: MarkdownView, tool: ToolView, checklist: ChecklistView };
 
@@ -15,10 +16,6 @@ function grouped(parts) {
     else groups.push({ type: "checklist", stages: [part] });
   }
   return groups;
-}
-
-function isSecondary({ value }) {
-  return value === "back" || value === "cancel" || value.startsWith("change ");
 }
 
 /** One exchange: what the user wrote and the agent's reply. */
@@ -68,6 +65,7 @@ export class TurnView {
     this.root.classList.toggle("answerable", answerable);
     this.#input.textContent = this.turn.input;
     this.showParts();
+    withdrawChanges(this.#parts);
     setChildren(this.#footer, this.turn.status === "running" ? [] : this.#outcome(answerable));
   }
 
@@ -107,31 +105,8 @@ export class TurnView {
           retry && button({ class: "button", ...retry }, icon("retry"), strings.retry),
         ),
       note && element("p", { class: "note" }, note),
-      answerable && this.#quickReplies(),
+      answerable && quickReplies(this.turn.quick_replies, this.#parts, this.actions.send),
       controls.length > 0 && element("div", { class: "controls" }, ...controls),
     ];
-  }
-
-  #quickReplies() {
-    const replies = this.turn.quick_replies;
-    const row = (kind, members) =>
-      members.length > 0 &&
-      element(
-        "div",
-        { class: kind },
-        ...members.map(({ label }) => button({ onclick: () => this.actions.send(label) }, label)),
-      );
-    return (
-      replies.length > 0 &&
-      element(
-        "div",
-        { class: "quick-replies", role: "group", "aria-label": strings.quickReplies },
-        row(
-          "answers",
-          replies.filter((reply) => !isSecondary(reply)),
-        ),
-        row("secondary", replies.filter(isSecondary)),
-      )
-    );
   }
 }
