@@ -7,7 +7,7 @@ from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import User
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Prefetch, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -56,7 +56,8 @@ class UserAdmin(OperatorAdmin, DjangoUserAdmin[User]):  # type: ignore[misc]
     list_filter = ["is_active"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
-        return super().get_queryset(request).prefetch_related("memberships__workspace")
+        memberships = Prefetch("memberships", Membership.objects.select_related("workspace"))
+        return super().get_queryset(request).prefetch_related(memberships)
 
     def role(self, user: User) -> str:
         return "Cannot sign in" if not user.is_active else "Operator" if user.is_superuser else "Member"

@@ -66,10 +66,11 @@ def test_a_member_opens_what_is_a_404_to_an_outsider(kind, furnish, workspace, c
 @pytest.mark.parametrize("kind", FOR_OPERATORS, ids=lambda kind: kind.__name__)
 def test_only_operators_manage_people_and_private_origins(kind, connection, workspace, client, member, owner):
     general, of_row = urls_of(kind, workspace)
+    client.force_login(member)
     for url in general + of_row:
-        client.force_login(member)
         assert client.get(url).status_code == 403, url
-        client.force_login(owner)
+    client.force_login(owner)
+    for url in general + of_row:
         assert client.get(url).status_code == (403 if url.endswith("privateorigin/add/") else 200), url
 
 

@@ -149,6 +149,15 @@ def test_enter_saves_and_only_the_button_deploys(page, server, greeter):
     expect(page.get_by_text("If the user says “greeting(*)” in this turn then trigger greet")).to_be_visible()
 
 
+def test_the_agents_page_shows_its_essentials_at_once_and_fits_a_phone(page, server, greeter):
+    page.goto(server + url_of(greeter))
+    for label in ("System prompt", "Connection", "Calculator"):
+        expect(page.get_by_label(label).first).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Chat", exact=True)).to_be_in_viewport()
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator("html")).to_have_js_property("scrollWidth", 390)
+
+
 def test_steps_are_reordered_with_buttons(page, server, greeter):
     page.goto(server + url_of(greeter.packages.get()))
     page.get_by_role("button", name="Move down").first.click()
