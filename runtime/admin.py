@@ -62,8 +62,8 @@ class ConversationAdmin(RecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         member = User.objects.annotate(key=Cast("pk", CharField())).filter(key=OuterRef("user")).values("username")
         member_name = Case(When(channel=Conversation.Channel.MEMBER, then=Subquery(member)))
-        rows = super().get_queryset(request).filter(agent__shipped=False).select_related("agent")
-        return rows.annotate(member_name=member_name)
+        rows: QuerySet[Conversation] = super().get_queryset(request).annotate(member_name=member_name)
+        return rows.filter(agent__shipped=False).select_related("agent")
 
     def conversation(self, conversation: Conversation) -> str:
         return str(conversation)

@@ -72,7 +72,7 @@ class AgentAdmin(ScopedAdmin):
         saved = overview.of(self.get_object(request, str(row.pk))) if row else {}
         return {"show_save_and_continue": False, **saved}
 
-    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         form.store()
 
     def after_saving(self, row: Agent) -> str:

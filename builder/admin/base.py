@@ -121,7 +121,8 @@ class ScopedAdmin(BaseAdmin):
             return view(request, self.get_object(request, object_id))
 
         full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(f"<object_id>/{name}/", site.admin_view(for_row), name=full_name)
+        guarded: Callable[..., HttpResponse] = site.admin_view(for_row)
+        return path(f"<object_id>/{name}/", guarded, name=full_name)
 
     def after_saving(self, row: Any) -> str:
         """Where Save leads, if not to the list."""

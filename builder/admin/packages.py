@@ -80,7 +80,7 @@ class PackageAdmin(ScopedAdmin):
     def page_context(self, request: HttpRequest, row: Package | None) -> dict[str, Any]:
         return {"part_of": row.agent, "kinds": overview.kinds_to_add(row)} if row else {}
 
-    def save_model(self, request: HttpRequest, obj: Package, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if not change:
             last = Package.objects.filter(agent=obj.agent).aggregate(last=Max("position", default=-1))["last"]
             obj.position = last + 1

@@ -36,7 +36,7 @@ class AccessFields(forms.Form):
 
 
 class NewUserForm(UserCreationForm, AccessFields):
-    usable_password = None
+    usable_password: Any = None
 
 
 class UserForm(UserChangeForm, AccessFields):
@@ -79,7 +79,7 @@ class UserAdmin(OperatorAdmin, DjangoUserAdmin[User]):  # type: ignore[misc]
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"workspaces": [workspace_of(request)]}
 
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.is_staff = True
         obj.save()
         obj.memberships.exclude(workspace__in=form.cleaned_data["workspaces"]).delete()

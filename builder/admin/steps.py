@@ -69,10 +69,10 @@ class StepAdmin(ScopedAdmin):
         wanted = str(row.package_id if row else request.GET.get("package"))
         packages = site.get_model_admin(Package).get_queryset(request)
         package = packages.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
-        agent = package and package.agent
+        agent = package.agent if package else None
         return {"part_of": agent, "vocabulary": vocabulary.of(agent)}
 
-    def save_model(self, request: HttpRequest, obj: Step, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save()
         if obj.package and (not change or "package" in form.changed_data):
             place(obj, list(obj.package.steps.exclude(pk=obj.pk)))

@@ -87,8 +87,8 @@ def field_for(schema: Schema, root: Schema, value: Any, workspace_id: int) -> fo
         return forms.BooleanField(widget=widgets.UnfoldBooleanSwitchWidget, **common)
     if kind in ("integer", "number"):
         number = forms.IntegerField if kind == "integer" else forms.FloatField
-        bounds = {"min_value": schema.get("minimum"), "max_value": schema.get("maximum")}
-        return number(widget=widgets.UnfoldAdminIntegerFieldWidget, **bounds, **common)
+        common |= {"min_value": schema.get("minimum"), "max_value": schema.get("maximum")}
+        return number(widget=widgets.UnfoldAdminIntegerFieldWidget, **common)
     attrs = {"data-suggest": schema["suggest"]} if "suggest" in schema else {}
     if kind == "string":
         is_long = schema.get("widget") == "textarea" or re.search(r"[\r\n]", value or "")
