@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+KeyNeed = Literal["needed", "optional", "none"]
+
 
 @dataclass(frozen=True)
 class ServiceInfo:
@@ -11,7 +13,7 @@ class ServiceInfo:
     purpose: str
     default_url: str
     """Empty if the workspace must give its own address."""
-    key: Literal["needed", "optional", "none"]
+    key: KeyNeed
     probe: str
     """Where a function lives, as `module:name`, that takes an `Access`, asks one question and raises if that fails."""
 

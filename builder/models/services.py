@@ -1,14 +1,13 @@
 import pkgutil
+import re
 
 from django.db import models, transaction
 
 from builder import addresses, crypto
 from builder.caller import Caller
 from builder.errors import Invalid, PlatformError, Problem
-from builder.keys import clean_key
 from builder.models.credentials import PrivateOrigin
 from builder.models.workspaces import Scoped
-from builder.registry import ProviderInfo
 from builder.services import SERVICES, Access, ServiceInfo
 from builder.spec.base import suggestion
 
@@ -60,7 +59,9 @@ class ToolService(Scoped):
                 PrivateOrigin.check_reach(caller, self.base_url)
         with Invalid.at("key"):
             if key is not None:
-                self.sealed_key = crypto.seal(clean_key(ProviderInfo(self.name, self.info.label, path=""), key))
+                if not re.fullmatch(r"[\w.-]{0,500}", key := key.strip(), re.ASCII):
+                    raise PlatformError("A key has only letters, digits, dots and dashes. Copy it again.")
+                self.sealed_key = crypto.seal(key)
             elif self.sealed_key and self.origin != addresses.origin_of(self.url):
                 raise PlatformError("The stored key is bound to the old address. Enter it again for the new one.")
             if self.info.key == ("none" if self.sealed_key else "needed"):

@@ -1,9 +1,14 @@
 from builder.registry import ToolInfo
-from builder.services import SERVICES, ServiceInfo
+from builder.services import SERVICES, KeyNeed, ServiceInfo
 
 
 def tool(name: str, label: str, summary: str, path: str) -> ToolInfo:
     return ToolInfo(name, label, summary, f"runtime.tools.builtin.{path}")
+
+
+def add_service(name: str, label: str, purpose: str, url: str, key: KeyNeed) -> None:
+    probe = f"runtime.tools.builtin.probes:{name.replace('-', '_')}"
+    SERVICES[name] = ServiceInfo(name, label, purpose, url, key, probe)
 
 
 TOOLS = [
@@ -17,16 +22,13 @@ TOOLS = [
     tool("weather", "Weather", "The current weather and a forecast for a city.", "weather.tool:weather"),
 ]
 
-SERVICES.update(
-    (name, ServiceInfo(name, label, purpose, url, key, f"runtime.tools.builtin.probes:{name.replace('-', '_')}"))
-    for name, label, purpose, url, key in (
-        ("brave", "Brave Search", "web and news", "https://api.search.brave.com", "needed"),
-        ("tavily", "Tavily", "web and news", "https://api.tavily.com", "needed"),
-        ("searxng", "SearXNG", "web and news", "", "none"),
-        ("wikipedia", "Wikipedia", "articles", "https://en.wikipedia.org", "none"),
-        ("gdelt", "GDELT", "news headlines", "https://api.gdeltproject.org", "none"),
-        ("openweathermap", "OpenWeatherMap", "weather", "https://api.openweathermap.org", "needed"),
-        ("open-meteo", "Open-Meteo", "weather", "https://api.open-meteo.com", "optional"),
-        ("open-meteo-geocoding", "Open-Meteo Geocoding", "cities", "https://geocoding-api.open-meteo.com", "optional"),
-    )
+add_service("brave", "Brave Search", "web and news", "https://api.search.brave.com", "needed")
+add_service("tavily", "Tavily", "web and news", "https://api.tavily.com", "needed")
+add_service("searxng", "SearXNG", "web and news", "", "none")
+add_service("wikipedia", "Wikipedia", "articles", "https://en.wikipedia.org", "none")
+add_service("gdelt", "GDELT", "news headlines", "https://api.gdeltproject.org", "none")
+add_service("openweathermap", "OpenWeatherMap", "weather", "https://api.openweathermap.org", "needed")
+add_service("open-meteo", "Open-Meteo", "weather", "https://api.open-meteo.com", "optional")
+add_service(
+    "open-meteo-geocoding", "Open-Meteo Geocoding", "cities", "https://geocoding-api.open-meteo.com", "optional"
 )

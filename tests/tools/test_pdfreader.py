@@ -1,12 +1,8 @@
 import io
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
-
-from builder import limits
-from tests.support.servers import eventually
 
 PDF = "application/pdf"
 
@@ -69,18 +65,3 @@ def test_a_refusal_names_its_cause(tools, site):
         ({"url": site.page("/bomb", pdf(b" " * 80_000_000), PDF)}, "too large"),
     ]
     tools.check_refusals("pdfreader", table)
-
-
-def test_a_document_that_takes_too_long_is_stopped_while_other_chats_go_on(tools, site, monkeypatch):
-    monkeypatch.setattr(limits, "PARSER_SECONDS", 4)
-    slow, quick = (
-        site.page("/slow", pdf(written("Soup") * 1_000_000), PDF),
-        site.page("/quick", pdf(written("Soup")), PDF),
-    )
-    with ThreadPoolExecutor() as pool:
-        stuck = pool.submit(tools.one, "pdfreader", url=slow)
-        eventually(lambda: site.requests)
-        assert "Soup" in tools.one("pdfreader", url=quick)
-        assert not stuck.done()
-        assert "takes more than 4 seconds" in stuck.result()
-    assert "Soup" in tools.one("pdfreader", url=quick)

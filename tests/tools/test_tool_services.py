@@ -22,6 +22,7 @@ def test_a_refusal_names_its_field_and_cause(api, site, other_site, set_up):
         ({"name": "brav"}, 'name: there is no service "brav". Did you mean "brave"?'),
         ({"name": "gdelt"}, "name: GDELT is already set up"),
         ({"name": "brave"}, "key: Brave Search needs a key."),
+        ({"name": "brave", "key": "two\nlines"}, "key: A key has only letters"),
         ({"name": "wikipedia", "key": "abc"}, "key: Wikipedia takes no key."),
         ({"name": "searxng"}, "base_url: SearXNG needs an address"),
         ({"name": "searxng", "base_url": other_site.url}, f"base_url: {other_site.url} is a private address"),

@@ -1,9 +1,14 @@
 import gzip
 import itertools
 import re
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from builder import limits
+from tests.support.servers import eventually
 
 PAGE = """<!doctype html><html lang="en"><head><title>Tea  shop</title>
 <meta name="description" content="Loose leaves"><meta property="og:type" content="website">
@@ -84,6 +89,24 @@ def test_a_slow_drip_is_given_up(tools, site, monkeypatch):
     monkeypatch.setattr(limits, "FETCH_SECONDS", 0.3)
     drip = (time.sleep(0.02) or b"." for _ in itertools.count())
     assert "did not finish answering" in tools.one("webscraper", url=site.page("/", drip))
+
+
+def test_a_page_that_takes_too_long_is_stopped_while_other_chats_go_on(tools, site, monkeypatch):
+    with monkeypatch.context() as patch, ThreadPoolExecutor() as pool:
+        patch.setattr(limits, "PARSER_SECONDS", 2)
+        stuck = pool.submit(tools.one, "webscraper", url=site.page("/nested", "<div>" * 1_900_000))
+        eventually(lambda: site.requests)
+        assert tools.api.start(tools.slug).say("[[say Here.]]")["text"] == "Here."
+        assert not stuck.done()
+        assert "takes more than 2 seconds" in stuck.result()
+    assert tools.one("webscraper", url=site.page("/", "<p>Tea")) == "Tea"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit")
+def test_a_page_that_takes_too_much_memory_is_stopped(tools, site):
+    unclosed = "".join(f"<b id={number}>" for number in range(3000))  # Each paragraph opens them all again.
+    assert "too much memory" in tools.one("webscraper", url=site.page("/bold", f"<p>{unclosed}" + "<p>x" * 100_000))
+    assert tools.one("webscraper", url=site.page("/", "<p>Tea")) == "Tea"
 
 
 def test_a_private_host_off_the_intranet_list_is_never_reached(tools, site, other_site):

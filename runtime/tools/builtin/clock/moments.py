@@ -60,10 +60,10 @@ def read_date(text: str, zone: tzinfo) -> date:
     if text in NEAR_DAYS:
         return datetime.now(zone).date() + timedelta(NEAR_DAYS[text])
     if weekday := WEEKDAY.match(text):
-        day = read_date(text[weekday.end() :], zone)
-        if f"{day:%a}".lower() != weekday[1]:
-            raise ToolException(f"{day} is a {day:%A}. Correct the date or leave the weekday out.")
-        return day
+        named = read_date(text[weekday.end() :], zone)
+        if f"{named:%a}".lower() != weekday[1]:
+            raise ToolException(f"{named} is a {named:%A}. Correct the date or leave the weekday out.")
+        return named
     if numbers := DAY_AND_MONTH.fullmatch(text):
         first, second, year = map(int, numbers.groups())
         month, day = sorted((first, second))

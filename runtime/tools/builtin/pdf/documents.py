@@ -3,6 +3,7 @@
 import io
 import re
 import time
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from builder import limits
@@ -34,7 +35,7 @@ def read(body: bytes, extract: str, first: int, last: int, offset: int) -> str:
 
 
 def info(pdf: "PdfReader") -> str:
-    stored = pdf.metadata or {}
+    stored: Mapping[str, object] = pdf.metadata or {}
     facts = {name: str(stored[f"/{name}"])[:500] for name in FACTS if f"/{name}" in stored}
     lines = [f"Pages: {len(pdf.pages)}", *(f"{name}: {value}" for name, value in facts.items() if value)]
     return re.sub(r"(?<=Date: )D:(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", "\n".join(lines))

@@ -28,7 +28,10 @@ def read(url: str, content_type: str, body: bytes, extract: str, selector: str, 
         if selector or extract != "text":
             raise PlatformError(f"This is {kind[:100]}, not HTML. Call again with only `url` to get its text.")
         return paging.part(source, offset) or "The page is empty."
-    page = LexborHTMLParser(source)
+    try:
+        page = LexborHTMLParser(source)
+    except SelectolaxError:  # Any text is HTML, so nothing else makes it fail.
+        raise MemoryError from None
     if extract == "metadata":
         return paging.part(metadata(page, url), offset)
     if extract == "links":
