@@ -37,7 +37,7 @@ class ToolServiceAdmin(ScopedAdmin, WithoutTransaction):
     def address(self, service: ToolService) -> str:
         return service.base_url or "The service's own"
 
-    def save_model(self, request: HttpRequest, obj: ToolService, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.store(caller_of(request))
 
     def response_add(self, request: HttpRequest, obj: ToolService, post_url_continue: Any = None) -> Any:
