@@ -34,7 +34,9 @@ PARTS = [
     entry("Parsers", "spellcheck", "builder_parser"),
     entry("Behavior rule sets", "alt_route", "builder_ruleset"),
     entry("Property sets", "bookmark", "builder_propertyset"),
+    entry("HTTP call sets", "http", "builder_httpcallset"),
     entry("LangChain tasks", "neurology", "builder_langchaintask"),
+    entry("Flows", "account_tree", "builder_flow"),
     entry("Output sets", "chat_bubble", "builder_outputset"),
 ]
 OPERATE = [

@@ -1,20 +1,22 @@
 """Between an agent's rows and its spec."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db import transaction
 
 from builder.errors import Invalid, NotFound, Problem
-from builder.models import Agent, Connection, Environment, Package, Step, Version
+from builder.models import Agent, Connection, Environment, Package, Secret, Step, Version
 from builder.models.agents import free_name
 from builder.spec.agent import SLUG_LENGTH, AgentSpec
 from builder.spec.base import suggestion
 from builder.spec.conditions import Occurrence, flatten
-from builder.spec.llm import LlmStep
+from builder.spec.flow import FlowStep
+from builder.spec.llm import LlmStep, ModelChoice
 from builder.spec.output import OutputStep
 from builder.spec.rules import RulesStep
 from builder.spec.step import BaseStep
+from builder.spec.transports import secrets_in
 
 
 def spec_of(agent: Agent) -> AgentSpec:
@@ -76,13 +78,21 @@ def duplicate(agent: Agent) -> Agent:
     return save(Agent(workspace_id=agent.workspace_id), spec_of(agent).model_copy(update=names))
 
 
+def models_with_paths(spec: AgentSpec) -> Iterator[tuple[tuple[str | int, ...], ModelChoice]]:
+    for task in spec.steps(LlmStep):
+        for place, role in enumerate(task.roles):
+            member = ("team", place - 1) if place else ()
+            for at, model in enumerate(role.models):
+                yield (*member, "fallbacks", at - 1) if at else (*member, "model"), model
+    yield from ((("model",), step.model) for step in spec.steps(FlowStep) if step.model)
+
+
 def check(workspace_id: int, spec: AgentSpec) -> list[str]:
     """What only the whole agent in its workspace can show. Returns warnings; raises `Invalid` if it cannot work."""
     warnings = []
     connections = {connection.name: connection for connection in Connection.objects.within(workspace_id)}
     default = next((connection for connection in connections.values() if connection.is_default), None)
-    for at, model in (each for task in spec.steps(LlmStep) for each in enumerate(task.models)):
-        path: tuple[str | int, ...] = ("fallbacks", at - 1) if at else ("model",)
+    for path, model in models_with_paths(spec):
         if model.connection and model.connection not in connections:
             hint = suggestion(model.connection, connections) or "Add it with `agentplatform connection set`."
             raise Invalid(Problem((*path, "connection"), f'there is no connection "{model.connection}". {hint}'))
@@ -90,6 +100,10 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
             warnings.append("The workspace has no connection yet, so the model cannot answer until you add one.")
         elif not model.name and not connection.model:
             raise Invalid(Problem((*path, "name"), f'is required: the connection "{connection}" has no default model'))
+    stored = Secret.objects.within(workspace_id).values_list("name", flat=True)
+    for name in (name for transport in spec.transports() for name in secrets_in(transport) if name not in stored):
+        warnings.append(f'There is no secret "{name}" yet. Add it in the admin or with `agentplatform secret set`.')
+    warnings += [f'The tool "{tool.name}" is a mock: its results are made up.' for tool in spec.tools() if tool.mock]
 
     rules = [rule for step in spec.steps(RulesStep) for rule in step.rules()]
     names = {rule.name for rule in rules}
@@ -97,6 +111,10 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
         for condition in flatten(rule.conditions):
             if isinstance(condition, Occurrence) and condition.behavior_rule_name not in names:
                 warnings.append(f'The rule "{rule.name}" counts "{condition.behavior_rule_name}", which is no rule.')
-    if not any(spec.steps(LlmStep)) and not any(step.outputs for step in spec.steps(OutputStep)):
+    if (
+        not any(spec.steps(LlmStep))
+        and not any(spec.steps(FlowStep))
+        and not any(step.outputs for step in spec.steps(OutputStep))
+    ):
         warnings.append("The agent has no LangChain task and no output, so it will never say anything.")
     return list(dict.fromkeys(warnings))

@@ -13,14 +13,16 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 
-from builder import crypto, drafts, workers
+from builder import addresses, crypto, drafts, workers
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
-from builder.models import Agent, Connection, Environment, Job, Package, Step, Version
+from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Step, Version
 from builder.models.agents import free_name
 from builder.spec import short_form
 from builder.spec.agent import WIZARD, AgentSpec
 from builder.spec.base import snake_case
+from builder.spec.flow import FlowStep
+from builder.spec.http_step import HttpStep
 from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
@@ -47,13 +49,20 @@ def checked(caller: Caller, data: Any) -> AgentSpec:
     if spec.slug == WIZARD:
         raise Invalid(Problem(("slug",), f'"{WIZARD}" is the wizard\'s. Give another'))
     drafts.check(caller.workspace_id, spec)
+    with Invalid.at("tools"):
+        for origin in origins_of(spec):
+            PrivateOrigin.check_reach(caller, origin)
     return spec
 
 
-def create(caller: Caller, spec: AgentSpec, connection: dict[str, str] | None, request_id: str) -> Job:
+def origins_of(spec: AgentSpec) -> set[str]:
+    return {addresses.origin_of(transport.url) for transport in spec.transports() if transport.url}
+
+
+def create(caller: Caller, spec: AgentSpec, connection: dict[str, Any] | None, request_id: str) -> Job:
     """Create and deploy a new agent, under another slug if its own is taken.
 
-    `connection` holds the `provider`, `base_url`, `model` and `sealed_key` of a new connection for its model.
+    `connection` holds the `provider`, `base_url`, `model`, `options` and `sealed_key` of a new connection for it.
     """
     fields = {"spec": spec.dump(), "connection": connection, "always_new": True}
     return submit(caller, Environment.PRODUCTION, list(STAGES), request_id, **fields)
@@ -137,7 +146,7 @@ def staged(job: Job) -> dict[str, Any]:
 
 
 def create_rules(job: Job) -> None:
-    drafts.create_steps(AgentSpec.parse(job.spec), ParserStep | RulesStep | PropertiesStep, **staged(job))
+    drafts.create_steps(AgentSpec.parse(job.spec), ParserStep | RulesStep | PropertiesStep | HttpStep, **staged(job))
 
 
 def create_langchain_tasks(job: Job) -> None:
@@ -150,7 +159,7 @@ def create_langchain_tasks(job: Job) -> None:
         job.spec = spec.model_dump(mode="json")
         for step in (step for package in job.spec["packages"] for step in package["steps"] if step["type"] == "llm"):
             step["model"]["connection"] = name
-    drafts.create_steps(AgentSpec.parse(job.spec), LlmStep, **staged(job))
+    drafts.create_steps(AgentSpec.parse(job.spec), LlmStep | FlowStep, **staged(job))
 
 
 def create_output_sets(job: Job) -> None:
@@ -184,6 +193,8 @@ def publish(job: Job) -> None:
         swap_in(job, agent, AgentSpec.parse(job.spec))
     spec = job.version.spec if job.version else drafts.spec_of(agent)
     job.warnings = drafts.check(job.workspace_id, spec)
+    for origin in origins_of(spec):
+        PrivateOrigin.note_saved(Caller(**job.caller), origin)
     job.version = job.version or Version.of(agent, spec, job.caller["name"])
     job.version.serve(job.environment)
 

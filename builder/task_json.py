@@ -11,11 +11,18 @@ from builder.caller import Caller
 from builder.errors import Invalid, Problem
 from builder.models import Connection, LangChainTask
 from builder.models.agents import free_name
-from builder.registry import TOOLS
+from builder.registry import built_in_tools
 from builder.spec.base import Label, Name, Spec, Text, snake_case
 from builder.spec.llm import LlmStep, ModelChoice, Whitelist
+from builder.spec.tools import Tool
 
-CONNECTION_KEYS = {"provider": ("type",), "base_url": ("parameters", "baseUrl"), "key": ("parameters", "apiKey")}
+CONNECTION_KEYS = {
+    "provider": ("type",),
+    "base_url": ("parameters", "baseUrl"),
+    "key": ("parameters", "apiKey"),
+    "model": ("parameters", "modelName"),
+    "options": ("parameters",),
+}
 
 
 def like(spec: type[Spec], name: str) -> Any:
@@ -33,6 +40,8 @@ class TaskParameters(Spec):
     temperature: float | None = like(ModelChoice, "temperature")
     api_key: Text = Field("", description="Stored encrypted in a connection, and never shown again.")
     base_url: Text = Field("", max_length=500)
+    project_id: Label = Field("", description="For gemini-vertex.")
+    location: Label = Field("", description="For gemini-vertex.")
 
     @classmethod
     def respell(cls, data: dict[str, Any]) -> dict[str, Any]:
@@ -54,6 +63,7 @@ class Task(Spec):
 
     def step(self, connection: str) -> LlmStep:
         given = self.parameters
+        names = self.built_in_tools_whitelist or (built_in_tools() if self.enable_built_in_tools else [])
         return LlmStep(
             name=self.name,
             id=self.id,
@@ -65,7 +75,7 @@ class Task(Spec):
             ),
             history=self.conversation_history_limit,
             enable_tools=self.enable_built_in_tools,
-            tools=self.built_in_tools_whitelist or (list(TOOLS) if self.enable_built_in_tools else []),
+            tools=[Tool(name=name) for name in names],
             add_to_output=self.enable_built_in_tools if given.add_to_output is None else given.add_to_output,
             log_requests=given.log_requests,
             log_responses=given.log_responses,
@@ -107,7 +117,8 @@ def connection_for(caller: Caller, task: Task) -> Connection:
     known = Connection.objects.within(caller.workspace_id).filter(provider=provider).order_by("-is_default", "id")
     if not given.api_key and not given.base_url and (existing := known.first()):
         return existing
-    connection = Connection(provider=provider, base_url=given.base_url, model=given.model_name)
+    options = {name: value for name, value in [("project", given.project_id), ("location", given.location)] if value}
+    connection = Connection(provider=provider, base_url=given.base_url, model=given.model_name, options=options)
     try:
         connection.prepare(caller, given.api_key)
     except Invalid as error:
@@ -116,12 +127,13 @@ def connection_for(caller: Caller, task: Task) -> Connection:
 
 
 def stored(caller: Caller, connection: Connection) -> Connection:
-    """The stored connection with the same provider, address and key; made if there is none."""
+    """The stored connection with the same provider, address, options and key; made if there is none."""
     if connection.pk:
         return connection
     key = crypto.unseal(connection.sealed_key)
     for twin in Connection.objects.within(caller.workspace_id).filter(provider=connection.provider):
-        if twin.url == connection.url and hmac.compare_digest(crypto.unseal(twin.sealed_key), key):
+        is_alike = (twin.url, twin.options) == (connection.url, connection.options)
+        if is_alike and hmac.compare_digest(crypto.unseal(twin.sealed_key), key):
             return twin
     everyone = Connection.objects.filter(workspace_id=caller.workspace_id)
     connection.name = free_name(everyone, "name", connection.provider)

@@ -1,5 +1,5 @@
 # The wizard. Each question's name is a property, and has an entry in FIELDS in runtime/wizard/interview.py, which
-# checks the answer and adds the buttons that depend on the workspace: providers, connections and models.
+# checks the answer, skips what the provider does not need, and adds the buttons for providers, connections and models.
 name: Agent Father
 slug: agent-father
 description: Creates and deploys an agent from a few questions.
@@ -24,11 +24,16 @@ packages:
             label: Address
             step: 0
             text: What is the address of the model server?
-            hint: For example `http://localhost:11434/v1`.
             depends_on: provider
-            when:
-              - {type: dynamicvaluematcher, value_path: properties.provider, value: openai-compatible}
             otherwise: ""
+
+          - name: location
+            label: Location
+            step: 0
+            text: In which location should the model run?
+            hint: "`global` has the most models. A region keeps your data there."
+            depends_on: provider
+            quick_replies: [global, us-central1, europe-west4]
 
           - name: agentName
             label: Name
@@ -55,7 +60,7 @@ packages:
             kind: secret
             text: Enter the API key you would like to use
             hint: It is stored encrypted and never shown again.
-            depends_on: provider, baseUrl
+            depends_on: provider, baseUrl, location
 
           - name: modelName
             label: Model

@@ -9,7 +9,7 @@ import aiohttp
 from builder.addresses import is_public
 
 USER_AGENT = "agentplatform"
-sessions: dict[tuple[asyncio.AbstractEventLoop, bool], aiohttp.ClientSession] = {}
+sessions: dict[tuple[asyncio.AbstractEventLoop, bool, bool], aiohttp.ClientSession] = {}
 
 
 def public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
@@ -19,12 +19,30 @@ def public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
     return socket.socket(family, kind, protocol)
 
 
-def session(*, private: bool) -> aiohttp.ClientSession:
-    """This event loop's client. Leave to reach a private address is for one origin, so follow no redirect with it."""
-    key = (asyncio.get_running_loop(), private)
+async def never_resend(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+    """On these two errors aiohttp would send a GET, PUT or DELETE a second time."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientConnectionError("The connection broke.") from error
+
+
+def session(*, private: bool, once: bool = False) -> aiohttp.ClientSession:
+    """This event loop's client. Leave to reach a private address is for one origin, so follow no redirect with it.
+
+    `once` is for side effects. Each gets a new connection, as a kept one that has just closed would leave it in doubt.
+    Timeouts are the caller's.
+    """
+    key = (asyncio.get_running_loop(), private, once)
     if key not in sessions:
         sessions[key] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, socket_factory=None if private else public_socket),
+            connector=aiohttp.TCPConnector(
+                limit=0, force_close=once, socket_factory=None if private else public_socket
+            ),
+            middlewares=[never_resend] if once else [],
+            timeout=aiohttp.ClientTimeout(sock_connect=30),
             cookie_jar=aiohttp.DummyCookieJar(),  # Workspaces share the client.
             headers={"User-Agent": USER_AGENT},
         )

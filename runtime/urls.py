@@ -9,4 +9,5 @@ router.register("conversations", api.ConversationViewSet)
 urlpatterns = [
     path("chat/<slug:slug>/", page.chat, name="chat"),
     path("api/v1/", include(router.urls)),
+    path("", include("runtime.workbench.urls")),
 ]

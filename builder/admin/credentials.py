@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from unfold.widgets import UnfoldAdminPasswordWidget
+from django.shortcuts import redirect
+from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
 
 from builder.admin import display
 from builder.admin.base import RecordAdmin, ScopedAdmin
@@ -17,6 +18,9 @@ from builder.admin.forms.base import ScopedForm
 from builder.admin.site import site
 from builder.errors import Conflict, PlatformError
 from builder.models import ApiKey, Connection, PrivateOrigin, Secret
+from builder.registry import PROVIDERS, Option
+
+MODELS_NAMED = 30
 
 
 def write_only(help_text: str) -> forms.CharField:
@@ -45,13 +49,38 @@ class SealingForm(ScopedForm):
             self.fields[self.SECRET].widget.attrs["placeholder"] = "Not saved yet. Enter it again."
 
 
+def provider_options() -> dict[str, tuple[str, Option]]:
+    """Each provider's own settings, with the provider's name, by the name of their form field."""
+    return {f"{info.name}_{option.name}": (info.name, option) for info in PROVIDERS.values() for option in info.options}
+
+
 class ConnectionForm(SealingForm):
     SECRET = "key"
-    key = write_only("The API key from your provider, if it needs one.")
+    key = write_only("The API key from your provider, if it needs one. For Vertex AI, a service account's JSON.")
 
     class Meta:
         model = Connection
         fields = ["name", "provider", "base_url", "model", "is_default"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, (_, option) in provider_options().items():
+            self.initial[name] = self.instance.options.get(option.name)
+            self.fields[name] = forms.CharField(
+                required=False,
+                label=option.label,
+                help_text=f"Give {option.meaning}.",
+                widget=UnfoldAdminTextInputWidget({"placeholder": option.default}),
+            )
+
+    def clean(self) -> None:
+        self.instance.options = {}
+        for name, (provider, option) in provider_options().items():
+            if provider == self.cleaned_data.get("provider") and (value := self.cleaned_data.get(name)):
+                try:
+                    self.instance.options[option.name] = option.clean(value)
+                except PlatformError as error:
+                    self.add_error(name, error.message)
 
 
 class WithoutTransaction(admin.ModelAdmin[Any]):
@@ -66,12 +95,33 @@ class ConnectionAdmin(ScopedAdmin, WithoutTransaction):
     when_empty = "Add one so that your agents can use a model."
     when_deleted = "The stored key is deleted too."
     form = ConnectionForm
-    fields = ["name", "provider", "base_url", "key", "model", "is_default"]
+    change_form_template = "admin/builder/connection/change_form.html"
     list_display = ["name", "provider", "address", "model", "default"]
     search_fields = ["name", "model"]
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["name", "provider", "base_url", "key", *provider_options(), "model", "is_default"]
+
+    @property
+    def conditional_fields(self) -> dict[str, str]:
+        return {name: f"provider == '{provider}'" for name, (provider, _) in provider_options().items()}
+
+    def response_add(self, request: HttpRequest, obj: Connection, post_url_continue: Any = None) -> HttpResponse:
+        return self.test(request, obj) if "_test" in request.POST else super().response_add(request, obj)
+
+    def response_change(self, request: HttpRequest, obj: Connection) -> HttpResponse:
+        return self.test(request, obj) if "_test" in request.POST else super().response_change(request, obj)
+
+    def test(self, request: HttpRequest, connection: Connection) -> HttpResponse:
+        works, message, models = connection.test()
+        messages.add_message(request, messages.SUCCESS if works else messages.ERROR, f"Saved. {message}")
+        if models:
+            more = f", and {len(models) - MODELS_NAMED:,} more" if len(models) > MODELS_NAMED else ""
+            messages.info(request, f"Its models: {', '.join(name[:100] for name in models[:MODELS_NAMED])}{more}.")
+        return redirect(display.url_of(connection))
+
     def address(self, connection: Connection) -> str:
-        return connection.base_url or "The provider's own"
+        return connection.base_url or ("This server" if connection.info.in_process else "The provider's own")
 
     def default(self, connection: Connection) -> str:
         return display.badge("Default", "production") if connection.is_default else ""

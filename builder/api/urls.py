@@ -5,7 +5,7 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
 from builder.api import agents, credentials, errors, releases, schema, services, steps
-from builder.models import OutputSet, Parser, PropertySet, RuleSet
+from builder.models import Flow, HttpCallSet, OutputSet, Parser, PropertySet, RuleSet
 
 router = SimpleRouter()
 router.register("workspaces", credentials.WorkspaceViewSet)
@@ -19,6 +19,8 @@ router.register("parsers", steps.viewset_for(Parser))
 router.register("rule-sets", steps.viewset_for(RuleSet))
 router.register("property-sets", steps.viewset_for(PropertySet))
 router.register("langchain-tasks", steps.LangChainTaskViewSet)
+router.register("http-call-sets", steps.viewset_for(HttpCallSet))
+router.register("flows", steps.viewset_for(Flow))
 router.register("output-sets", steps.viewset_for(OutputSet))
 router.register("versions", releases.VersionViewSet)
 router.register("deployments", releases.DeploymentViewSet)

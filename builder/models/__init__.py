@@ -4,11 +4,21 @@ from builder.models.installation import Setting
 from builder.models.jobs import Job
 from builder.models.releases import Deployment, Environment, Version
 from builder.models.services import ToolService
-from builder.models.steps import STEP_MODELS, LangChainTask, OutputSet, Parser, PropertySet, RuleSet, Step
+from builder.models.steps import (
+    STEP_MODELS,
+    Flow,
+    HttpCallSet,
+    LangChainTask,
+    OutputSet,
+    Parser,
+    PropertySet,
+    RuleSet,
+    Step,
+)
 from builder.models.workspaces import Membership, Workspace
 
 __all__ = [
-    "STEP_MODELS", "Agent", "ApiKey", "Connection", "Deployment", "Environment", "Job", "LangChainTask", "Membership",
-    "OutputSet", "Package", "Parser", "PrivateOrigin", "PropertySet", "RuleSet", "Secret", "Setting", "Step",
-    "ToolService", "Version", "Workspace",
+    "STEP_MODELS", "Agent", "ApiKey", "Connection", "Deployment", "Environment", "Flow", "HttpCallSet", "Job",
+    "LangChainTask", "Membership", "OutputSet", "Package", "Parser", "PrivateOrigin", "PropertySet", "RuleSet",
+    "Secret", "Setting", "Step", "ToolService", "Version", "Workspace",
 ]  # fmt: skip

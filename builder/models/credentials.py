@@ -1,13 +1,17 @@
 import hashlib
+import pkgutil
+import re
 import secrets
+from pathlib import Path
 
 from django.db import models, transaction
 
 from builder import addresses, crypto
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
+from builder.keys import clean_key
 from builder.models.workspaces import Scoped, Stageable
-from builder.registry import PROVIDERS
+from builder.registry import HUB_ID, PROVIDERS, ProviderInfo, Trial
 from builder.spec.base import suggestion
 
 
@@ -15,12 +19,13 @@ def provider_choices() -> list[tuple[str, str]]:
     return [(provider.name, provider.label) for provider in PROVIDERS.values()]
 
 
-def clean_key(key: str) -> str:
-    """A provider's key, without what was copied along with it."""
-    key = key.strip().strip("\"'\ufeff\u200b").removeprefix("Bearer ").strip()
-    if not key.isascii() or not key.isprintable() or len(key) > 8_000:
-        raise PlatformError("A key is one line of plain letters, digits and signs. Copy it again.")
-    return key
+def check_local_model(caller: Caller, model: str) -> None:
+    if re.fullmatch(HUB_ID, model):
+        return
+    if not caller.is_operator or not Path(model).is_absolute():
+        raise PlatformError("Give an id on Hugging Face, like Qwen/Qwen3-1.7B. The operator may give a folder's path.")
+    if not Path(model).is_dir():
+        raise PlatformError(f"There is no folder {model}.")
 
 
 class PrivateOrigin(Scoped):
@@ -63,9 +68,10 @@ class Connection(Stageable):
         "address",
         max_length=500,
         blank=True,
-        help_text="Such as http://localhost:11434/v1. Leave it empty for a provider's own service.",
+        help_text="Such as http://localhost:8080/v1. Leave it empty for a provider's own service.",
     )
     model = models.CharField("default model", max_length=200, blank=True, help_text="For agents that name no model.")
+    options = models.JSONField(default=dict, blank=True, help_text="The settings that only this provider has.")
     is_default = models.BooleanField("default", default=False, help_text="For agents that name no connection.")
     sealed_key = models.TextField(blank=True, editable=False)
     origin = models.CharField(max_length=500, editable=False, help_text="The only origin that gets the key.")
@@ -78,8 +84,12 @@ class Connection(Stageable):
         return self.name
 
     @property
+    def info(self) -> ProviderInfo:
+        return PROVIDERS[self.provider]
+
+    @property
     def url(self) -> str:
-        return self.base_url or PROVIDERS[self.provider].default_url
+        return self.base_url or self.info.default_url
 
     def prepare(self, caller: Caller, key: str | None) -> None:
         """Check the fields and take the key; None keeps the stored one. Raises `Invalid`, and saves nothing."""
@@ -91,20 +101,58 @@ class Connection(Stageable):
             raise Invalid(Problem(("name",), f'there is already a connection "{self.name}"'))
         if self.pk and (stored := Connection.objects.get(pk=self.pk)).name != self.name:
             stored.check_unused("renamed")
+        with Invalid.at("provider"):
+            if missing := self.info.missing_extra():
+                raise PlatformError(missing)
         with Invalid.at("base_url"):
-            if not self.url:
-                raise PlatformError("This provider needs an address, such as http://localhost:11434/v1.")
-            if self.base_url:
-                self.base_url = addresses.clean_base_url(self.base_url)
-                PrivateOrigin.check_reach(caller, self.base_url)
+            self.clean_address(caller)
+        origin = self.url and addresses.origin_of(self.url)
         with Invalid.at("key"):
-            if key is not None:
-                self.sealed_key = crypto.seal(clean_key(key))
-            elif self.sealed_key and self.origin != addresses.origin_of(self.url):
+            if key is None and self.sealed_key and self.origin != origin:
                 raise PlatformError("The stored key is bound to the old address. Enter it again for the new one.")
-            if PROVIDERS[self.provider].needs_key and not self.sealed_key:
+            self.sealed_key = crypto.seal(clean_key(self.info, crypto.unseal(self.sealed_key) if key is None else key))
+            if self.info.needs_key and not self.sealed_key:
                 raise PlatformError("This provider needs a key.")
-        self.origin = addresses.origin_of(self.url)
+        self.origin = origin
+        self.clean_options()
+        if self.info.in_process:
+            with Invalid.at("model"):
+                self.clean_local_model(caller)
+
+    def clean_address(self, caller: Caller) -> None:
+        if self.info.in_process and self.base_url:
+            raise PlatformError("This provider runs on this server, and takes no address.")
+        if self.info.own_server:
+            if not self.url:
+                raise PlatformError(f"This provider needs an address, such as {self.info.example_url}.")
+            self.base_url = self.url  # Even the usual one may be private.
+        if self.base_url:
+            self.base_url = addresses.clean_base_url(self.base_url)
+            PrivateOrigin.check_reach(caller, self.base_url)
+
+    def clean_options(self) -> None:
+        known, given, self.options = {option.name: option for option in self.info.options}, self.options, {}
+        for name, value in given.items():
+            with Invalid.at("options", name):
+                if name not in known:
+                    raise PlatformError(f"this provider has no such option. {suggestion(name, known)}".strip())
+                if value:
+                    self.options[name] = known[name].clean(value)
+
+    def clean_local_model(self, caller: Caller) -> None:
+        """The runtime reads a folder only if it is a connection's model, so this is where leave for one is given."""
+        self.model = self.model or self.info.suggested_models[0]
+        is_kept = Connection.objects.filter(pk=self.pk, provider=self.provider, model=self.model).exists()
+        if not is_kept:
+            check_local_model(caller, self.model)
+
+    def test(self) -> Trial:
+        """Ask the provider for its models, and the default model for a word. Keep it out of transactions."""
+        private = bool(self.url) and PrivateOrigin.allows(self.workspace_id, self.url)
+        fields = {name: getattr(self, name) for name in ("name", "provider", "url", "model", "options")}
+        tester = pkgutil.resolve_name(self.info.tester)
+        trial: Trial = tester(**fields, key=crypto.unseal(self.sealed_key), private=private)
+        return trial
 
     @transaction.atomic
     def store(self, caller: Caller) -> None:

@@ -5,7 +5,6 @@ from django.db import models
 from builder.models.agents import Agent
 from builder.models.workspaces import Scoped
 from builder.spec.agent import AgentSpec, ShippedSpec
-from builder.spec.llm import LlmStep
 
 
 class Environment(models.TextChoices):
@@ -46,7 +45,7 @@ class Version(Scoped):
             workspace_id=agent.workspace_id,
             number=newest.number + 1 if newest else 1,
             data=spec.model_dump(mode="json"),  # With its defaults, so that a changed default never changes it.
-            connections=sorted({model.connection for task in spec.steps(LlmStep) for model in task.models}),
+            connections=sorted({model.connection for model in spec.models()}),
             author=author,
         )
 

@@ -6,6 +6,8 @@ from django.db import models
 
 from builder.models.agents import Package
 from builder.models.workspaces import Stageable
+from builder.spec.flow import FlowStep
+from builder.spec.http_step import HttpStep
 from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
@@ -68,6 +70,15 @@ class PropertySet(Step):
         proxy = True
 
 
+class HttpCallSet(Step):
+    SPEC = HttpStep
+    VISIBLE = Step.VISIBLE | {"type": "http"}
+
+    class Meta:
+        proxy = True
+        verbose_name = "HTTP call set"
+
+
 class LangChainTask(Step):
     SPEC = LlmStep
     VISIBLE = Step.VISIBLE | {"type": "llm"}
@@ -75,6 +86,14 @@ class LangChainTask(Step):
     class Meta:
         proxy = True
         verbose_name = "LangChain task"
+
+
+class Flow(Step):
+    SPEC = FlowStep
+    VISIBLE = Step.VISIBLE | {"type": "flow"}
+
+    class Meta:
+        proxy = True
 
 
 class OutputSet(Step):
@@ -86,5 +105,6 @@ class OutputSet(Step):
 
 
 STEP_MODELS: dict[str, type[Step]] = {
-    model.VISIBLE["type"]: model for model in (Parser, RuleSet, PropertySet, LangChainTask, OutputSet)
+    model.VISIBLE["type"]: model
+    for model in (Parser, RuleSet, PropertySet, HttpCallSet, LangChainTask, Flow, OutputSet)
 }

@@ -9,19 +9,23 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from builder import limits
 from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled
+from builder.spec.flow import FlowStep
+from builder.spec.http_step import HttpStep
 from builder.spec.interview import CreateAgentStep, InterviewStep
-from builder.spec.llm import LlmStep
+from builder.spec.llm import LlmStep, ModelChoice
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
 from builder.spec.rules import RulesStep
 from builder.spec.step import BaseStep
+from builder.spec.tools import Tool
+from builder.spec.transports import Http, Mcp, Webhook
 
 WIZARD = "agent-father"
 SLUG_LENGTH = 60
 
 S = TypeVar("S", bound=BaseStep)
-BuilderStep = ParserStep | RulesStep | PropertiesStep | LlmStep | OutputStep
+BuilderStep = ParserStep | RulesStep | PropertiesStep | HttpStep | LlmStep | FlowStep | OutputStep
 
 
 def slug_of(name: str) -> str:
@@ -80,6 +84,18 @@ class AgentSpec(Profile):
     def steps(self, kind: type[S]) -> Iterator[S]:
         """Every step of that kind, in the order in which they run."""
         return (step for package in self.packages for step in package.steps if isinstance(step, kind))
+
+    def models(self) -> list[ModelChoice]:
+        of_tasks = [model for task in self.steps(LlmStep) for role in task.roles for model in role.models]
+        return of_tasks + [step.model for step in self.steps(FlowStep) if step.model]
+
+    def tools(self) -> list[Tool]:
+        return [tool for task in self.steps(LlmStep) for role in task.roles for tool in role.tools]
+
+    def transports(self) -> list[Http | Webhook | Mcp]:
+        """Everything of the builder's own that reaches another server."""
+        of_tools = [each for tool in self.tools() if (each := tool.http or tool.webhook or tool.mcp)]
+        return [*of_tools, *(each for step in self.steps(HttpStep) for each in step.transports)]
 
 
 class ShippedPackage(Package):

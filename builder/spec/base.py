@@ -104,7 +104,7 @@ class Spec(BaseModel):
     @classmethod
     def read_keys(cls, data: Any) -> Any:
         if cls.SHORTHAND and isinstance(data, str | int | float | list):
-            return {cls.SHORTHAND: data}
+            data = {cls.SHORTHAND: data}
         if not isinstance(data, dict):
             return data
         keyed = {snake_case(str(key)): value for key, value in data.items()}

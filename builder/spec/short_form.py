@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from builder.errors import Invalid, Problem
-from builder.registry import TOOLS
 from builder.spec.agent import AgentSpec, Package, Profile
 from builder.spec.base import LongText, snake_case
 from builder.spec.conditions import InputMatcher
@@ -23,13 +22,6 @@ def fields_of(source: Any, kind: type[Profile | ModelSettings]) -> dict[str, Any
 
 class ShortForm(ModelSettings, Profile):
     intro: LongText = Field("", title="Intro", description="The first message of every conversation, sent as typed.")
-
-    @field_validator("tools", mode="before")
-    @classmethod
-    def check_only_names(cls, tools: Any) -> Any:
-        if isinstance(tools, list) and any(isinstance(tool, dict) for tool in tools):
-            raise ValueError(f"cannot define a tool. It lists built-in ones by name: {', '.join(TOOLS)}")
-        return tools
 
     def expand(self) -> AgentSpec:
         intro = (

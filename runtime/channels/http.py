@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Literal
 
 from django.db import OperationalError
 from django.db.models import Q
@@ -16,7 +16,7 @@ from runtime.channels.api import ConversationSerializer
 from runtime.channels.exchange import Exchange, Receive, Scope, Send
 from runtime.engine.records import TurnRecord
 from runtime.models import Conversation
-from runtime.turns import admission, database, keeper, leases, talking
+from runtime.turns import admission, database, talking
 from runtime.turns.tickets import Incoming, Reference
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,11 @@ class NewMessage(Struct, forbid_unknown_fields=True):
     stream: bool = False
     context: dict[str, Any] | None = None
     retry: bool = False
+
+
+class Decision(Struct, forbid_unknown_fields=True):
+    decision: Literal["approve", "reject"]
+    stream: bool = False
 
 
 async def start_conversation(exchange: Exchange, slug: str) -> None:
@@ -72,6 +77,13 @@ async def managed_message(exchange: Exchange, intent: str, user: str) -> None:
     await deliver(exchange, turn, stream=body.stream)
 
 
+async def decide_approval(exchange: Exchange, approval: str) -> None:
+    """Approve or reject a tool call, and get the turn as it goes on."""
+    body = await exchange.read(Decision)
+    turn = await talking.submit(lambda: admission.decide(callers.identify(exchange.request), approval, body.decision))
+    await deliver(exchange, turn, stream=body.stream)
+
+
 async def turn_events(exchange: Exchange, conversation: str, number: str) -> None:
     """Follow a turn from its start, as after a reload or a dropped stream."""
     turn = await database.run(lambda: admission.refer(callers.identify(exchange.request), conversation, int(number)))
@@ -80,7 +92,7 @@ async def turn_events(exchange: Exchange, conversation: str, number: str) -> Non
 
 async def stop_conversation(exchange: Exchange, conversation: str) -> None:
     """End the conversation's running and waiting turns as cancelled."""
-    keeper.stop(await database.run(lambda: leases.request_stop(callers.identify(exchange.request), conversation)))
+    await talking.stop(lambda: admission.stop(callers.identify(exchange.request), conversation))
     await exchange.answer(202, {})
 
 
@@ -109,6 +121,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/api/v1/conversations/{conversation}/messages/", send_message),
     ("POST", "/api/v1/managed/{intent}/{user}/", managed_message),
     ("POST", "/api/v1/agents/{slug}/conversations/", start_conversation),
+    ("POST", "/api/v1/approvals/{approval}/", decide_approval),
     ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", turn_events),
     ("POST", "/api/v1/conversations/{conversation}/stop/", stop_conversation),
 ]

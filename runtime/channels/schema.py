@@ -16,6 +16,7 @@ IDEMPOTENCY_KEY = {
     "schema": {"type": "string"},
 }
 PARAMETERS = {
+    "approval": "The approval's id, from the turn that waits for it.",
     "conversation": "The conversation's id.",
     "intent": "The agent's slug.",
     "number": "The turn's number.",
@@ -25,8 +26,9 @@ PARAMETERS = {
 
 
 def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    (new_conversation, new_message, turn, event), components = msgspec.json.schema_components(
-        [http.NewConversation, http.NewMessage, TurnRecord, Event], ref_template="#/components/schemas/{name}"
+    (new_conversation, new_message, decision, turn, event), components = msgspec.json.schema_components(
+        [http.NewConversation, http.NewMessage, http.Decision, TurnRecord, Event],
+        ref_template="#/components/schemas/{name}",
     )
     result["components"]["schemas"] |= components
     opened = {"allOf": [{"$ref": "#/components/schemas/Conversation"}, holding(opening=turn)]}
@@ -45,6 +47,7 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         },
         http.send_message: message,
         http.managed_message: {**message, "tags": ["managed"]},
+        http.decide_approval: {**message, "requestBody": body(decision, example={"decision": "approve"})},
         http.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
         http.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
     }

@@ -13,6 +13,7 @@ from runtime.engine.records import Delta, Done, Event, Stage, ToolCall, TurnReco
 from runtime.turns import admission, keeper, talking
 from runtime.turns.tickets import Incoming
 
+DECISIONS = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -21,8 +22,11 @@ def converse(caller: Caller, slug: str, environment: str) -> bool:
     turn = asyncio.run(take_turn(partial(admission.start, caller, slug, environment, None, {})))
     well = not turn.error
     while not turn.ends_conversation and (text := read(turn)) is not None:
+        admit = partial(admission.admit, caller, turn.conversation, Incoming(text))
+        if turn.approvals and (decision := DECISIONS.get(text.strip().lower())):
+            admit = partial(admission.decide, caller, turn.approvals[0].id, decision)
         try:
-            turn = asyncio.run(take_turn(partial(admission.admit, caller, turn.conversation, Incoming(text))))
+            turn = asyncio.run(take_turn(admit))
             well = well and not turn.error
         except PlatformError as refusal:
             write(f"Error: {refusal.message}\n", aside=True)
@@ -57,6 +61,8 @@ def show(event: Event) -> None:
             write("\n" if turn.text else "")
             write(f"Error: {turn.error.message}\n" if turn.error else "", aside=True)
             write("".join(f"  [{reply.label}]\n" for reply in turn.quick_replies), aside=True)
+            for approval in turn.approvals[:1]:
+                write(f"Run {approval.tool} with {approval.arguments | approval.bound}? (yes or no)\n", aside=True)
 
 
 def write(text: str, *, aside: bool = False) -> None:

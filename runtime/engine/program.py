@@ -1,13 +1,16 @@
 """A Version made ready to run, and the running of one turn."""
 
 import pkgutil
+import re
 from collections.abc import Awaitable, Callable
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
 from builder import limits
 from builder.errors import PlatformError
 from builder.spec.agent import AgentSpec
+from builder.spec.flow import FlowStep
 from builder.spec.interview import InterviewStep
 from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
@@ -16,15 +19,26 @@ from builder.spec.properties import PropertiesStep
 from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
 from runtime.engine.records import HIDDEN
 from runtime.engine.steps.parser import parse_plainly
-from runtime.engine.turn import Turn
+from runtime.engine.turn import Effect, Turn
 
 Step = Callable[[Turn], Awaitable[None]]
+
+
+@runtime_checkable
+class Acting(Protocol):
+    """A step that can have side effects."""
+
+    def allows(self, effect: Effect, *, public: bool) -> bool:
+        """Whether it has that tool, and asks for no more approval than the call got."""
+
 
 STEPS = {
     "parser": "runtime.engine.steps.parser:Parser",
     "rules": "runtime.engine.steps.rules:Rules",
     "properties": "runtime.engine.steps.properties:Properties",
+    "http": "runtime.engine.steps.http:HttpCalls",
     "llm": "runtime.engine.steps.llm:Llm",
+    "flow": "runtime.engine.steps.flow:Flow",
     "output": "runtime.engine.steps.output:Outputs",
     "interview": "runtime.wizard.interview:Interview",
     "create_agent": "runtime.wizard.creation:CreateAgent",
@@ -42,17 +56,18 @@ class Program:
             self.steps.insert(0, parse_plainly)
 
         # What a turn needs from the database, so that it all comes in one trip.
-        tasks = list(spec.steps(LlmStep))
+        roles = [role for task in spec.steps(LlmStep) for role in task.roles]
         scopes = {each.scope for step in spec.steps(PropertiesStep) for each in step.set}
         asks = {each.ask.kind for step in spec.steps(OutputStep) for each in step.outputs if each.ask}
         source = "".join(step.model_dump_json() for step in spec.steps(BaseStep))
-        self.connections = sorted({model.connection for task in tasks for model in task.models})
+        self.connections = sorted({model.connection for model in spec.models()})
         self.history = max(
-            (limits.HISTORY_EXCHANGES if task.history < 0 else task.history for task in tasks), default=0
+            (limits.HISTORY_EXCHANGES if role.history < 0 else role.history for role in roles), default=0
         )
-        self.remembers = "long_term" in scopes or any(word in source for word in ("longTerm", "long_term"))
+        self.remembers = any(spec.steps(FlowStep)) or any(word in source for word in ("longTerm", "long_term"))
         self.reads_past = "memory.past" in source
-        self.has_secrets = "secret" in scopes | asks or any(spec.steps(InterviewStep))
+        parses_secrets = bool(re.search(r",\s*secret\s*\)", source))
+        self.has_secrets = parses_secrets or "secret" in scopes | asks or any(spec.steps(InterviewStep))
 
     async def run(self, turn: Turn) -> None:
         """Run every step. If one raises, `turn.state` is half changed and must not be kept."""
@@ -65,7 +80,13 @@ class Program:
             await step(turn)
             if STOP in turn.memory.actions:
                 break
+        turn.state.pinned = self.version_id if turn.in_course else 0
         carry_over(turn)
+
+    def allows(self, effect: Effect) -> bool:
+        """For a turn that began on another version: whether this one would make the call too."""
+        public = self.spec.access == "public"
+        return any(step.allows(effect, public=public) for step in self.steps if isinstance(step, Acting))
 
 
 def take_message(turn: Turn) -> None:

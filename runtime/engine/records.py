@@ -1,12 +1,14 @@
 """A turn as the API shows it and the database keeps it, and the events that announce its parts."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-Status = Literal["running", "completed", "failed", "cancelled"]
+Status = Literal["running", "waiting_for_approval", "completed", "failed", "cancelled"]
+ToolStatus = Literal["running", "waiting", "done", "failed", "rejected", "unknown"]
 HIDDEN = "••••••••"
 """Stands wherever a secret was."""
 
@@ -20,7 +22,8 @@ class ToolUse(Struct, tag="tool"):
     name: str
     arguments: Any = None
     result: str | None = None
-    status: Literal["running", "done", "failed"] = "running"
+    status: ToolStatus = "running"
+    mock: bool = False
 
 
 class Stage(Struct, tag="progress"):
@@ -29,7 +32,32 @@ class Stage(Struct, tag="progress"):
     status: Literal["waiting", "running", "done", "failed"] = "waiting"
 
 
-Part = Text | ToolUse | Stage
+class Handoff(Struct, tag="handoff"):
+    name: str
+    title: str
+
+
+Part = Text | ToolUse | Stage | Handoff
+
+
+class Approval(Struct, tag="approval"):
+    """A call that waits for a decision."""
+
+    id: str
+    tool: str
+    arguments: dict[str, Any]
+    kind: Literal["user", "staff"]
+    title: str
+    labels: dict[str, str]
+    """For each argument, its name in words."""
+    bound: dict[str, Any] = {}
+    """The arguments that the server adds. Hidden from visitors."""
+    expires_at: datetime | None = None
+
+
+class Goal(Struct):
+    title: str
+    steps: list[Stage]
 
 
 class QuickReply(Struct):
@@ -75,7 +103,8 @@ class TurnRecord(Struct):
     quick_replies: list[QuickReply] = []
     ask: Ask | None = None
     position: Position | None = None
-    approvals: list[dict[str, Any]] = []
+    goal: Goal | None = None
+    approvals: list[Approval] = []
     actions: list[str] = []
     usage: Usage = msgspec.field(default_factory=Usage)
     cost: float | None = None
@@ -98,7 +127,8 @@ class TurnRecord(Struct):
         ]
         error = self.error and Failure("failed", fallback)
         text = self.text or (fallback if error else "")
-        return replace(self, messages=messages, error=error, text=text, cost=None)
+        approvals = [replace(each, bound={}) for each in self.approvals]
+        return replace(self, messages=messages, approvals=approvals, error=error, text=text, cost=None)
 
 
 class Delta(Struct, tag="delta"):
@@ -115,14 +145,14 @@ class ToolResult(Struct, tag="tool_result"):
     id: str
     name: str
     result: str | None
-    status: Literal["done", "failed"]
+    status: ToolStatus
 
 
 class Done(Struct, tag="done"):
     turn: TurnRecord
 
 
-Event = Delta | ToolCall | ToolResult | Stage | Done
+Event = Delta | ToolCall | ToolResult | Stage | Handoff | Approval | Done
 
 
 def event_for_visitor(event: Event, fallback: str) -> Event:
@@ -131,6 +161,8 @@ def event_for_visitor(event: Event, fallback: str) -> Event:
             return replace(event, arguments=None)
         case ToolResult():
             return replace(event, result=None)
+        case Approval():
+            return replace(event, bound={})
         case Done(turn):
             return Done(turn.for_visitor(fallback))
     return event

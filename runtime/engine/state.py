@@ -45,6 +45,8 @@ class State(Struct, omit_defaults=True):
     seen: dict[str, bool] = {}
     """For each condition that looks at any turn: whether an earlier one matched it."""
     seen_by_version: int = 0
+    pinned: int = 0
+    """The id of the version on which a goal or a flow is half done."""
     notes: dict[str, Any] = {}
     """What steps keep for themselves."""
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from builder import limits
 from builder.errors import PlatformError
-from builder.spec.llm import ModelChoice, ModelSettings
+from builder.spec.llm import ModelChoice, Role
 from runtime.engine.turn import Turn
 from runtime.providers import calling
 from runtime.providers.base import Endpoint, Message, OnText, Reply, Request, ignore
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 class TaskModel:
-    def __init__(self, settings: ModelSettings, task: str, turn: Turn) -> None:
+    def __init__(self, settings: Role, task: str, turn: Turn) -> None:
         self.settings, self.task, self.turn = settings, task, turn
         self.history = turn.history[max(len(turn.history) - settings.history, 0) if settings.history >= 0 else 0 :]
         self.given_up = 0

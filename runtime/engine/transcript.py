@@ -1,5 +1,5 @@
 from runtime.engine.feed import Feed
-from runtime.engine.records import Delta, Stage, Text, ToolCall, ToolResult, ToolUse, TurnRecord
+from runtime.engine.records import Delta, Handoff, Stage, Text, ToolCall, ToolResult, ToolStatus, ToolUse, TurnRecord
 
 BREAK = "\n\n"
 
@@ -32,10 +32,13 @@ class Transcript:
         self.record.messages.append(use)
         self.feed.publish(ToolCall(use.id, use.name, use.arguments))
 
-    def end_tool(self, use: ToolUse, result: str, failed: bool) -> None:
-        use.result = result
-        use.status = "failed" if failed else "done"
+    def end_tool(self, use: ToolUse, result: str, status: ToolStatus) -> None:
+        use.result, use.status = result, status
         self.feed.publish(ToolResult(use.id, use.name, result, use.status))
+
+    def hand_off(self, handoff: Handoff) -> None:
+        self.record.messages.append(handoff)
+        self.feed.publish(handoff)
 
     def show_stage(self, stage: Stage) -> None:
         messages = self.record.messages
@@ -51,5 +54,7 @@ class Transcript:
     def cut_short(self) -> None:
         self.end_message()
         for part in self.record.messages:
-            if not isinstance(part, Text) and part.status == "running":
+            if isinstance(part, ToolUse | Stage) and part.status == "running":
                 part.status = "failed"
+            elif isinstance(part, ToolUse) and part.status == "waiting":
+                part.status = "rejected"

@@ -1,15 +1,37 @@
 """One turn while it runs: all that its steps may read and change."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from builder.caller import Caller
+from builder.spec.agent import Profile
+from builder.spec.expressions import Term
+from builder.spec.tools import Approver
 from runtime.engine.journal import Journal
-from runtime.engine.records import HIDDEN, TurnRecord
+from runtime.engine.records import HIDDEN, Approval, TurnRecord
 from runtime.engine.state import Memory, Offer, State
 from runtime.engine.transcript import Transcript
 from runtime.providers.base import Endpoint, Message
-from runtime.tools.context import Resources
+from runtime.tools.context import Resources, ToolContext
+from runtime.tools.running import Result
+
+Requests = dict[str, tuple[Approval, int]]
+"""By the call's key: what is to be approved, and the seconds after which that expires."""
+
+
+class Effect(NamedTuple):
+    """A call that changes something outside. `key` is its place in the turn, the same whenever the turn is run."""
+
+    key: str
+    tool: str
+    arguments: dict[str, Any]
+    idempotent: bool = False
+    approved_by: Approver = "none"
+
+
+class Withdrawn(Exception):
+    """The user no longer wants this turn, so it ends as cancelled."""
 
 
 class Host(Protocol):
@@ -22,6 +44,12 @@ class Host(Protocol):
     async def past(self, turn: "Turn") -> list[Memory]:
         """The earlier completed turns, newest first."""
 
+    async def decisions(self, turn: "Turn", requests: Requests) -> dict[str, str]:
+        """The statuses of those that are decided. If none is, the turn pauses and this does not return."""
+
+    async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:
+        """Perform it at most once, whatever crashes, unless it is idempotent."""
+
 
 @dataclass(slots=True)
 class Turn:
@@ -30,6 +58,7 @@ class Turn:
     journal: Journal
     host: Host
     resources: Resources
+    profile: Profile
     caller: Caller
     user: str
     text: str = field(repr=False)
@@ -54,6 +83,10 @@ class Turn:
     answers: list[Message] = field(default_factory=list)
     """What later turns show the model as the agent's side of this one."""
     log: list[dict[str, Any]] = field(default_factory=list)
+    acted: bool = False
+    """Whether it did something that later turns must know of, however it ends. `state.notes` is then kept."""
+    in_course: bool = False
+    """Whether a goal or a flow is half done. The next turn then runs on this version."""
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -83,7 +116,7 @@ class Turn:
     def hide(self, secret: str) -> None:
         if secret and secret.casefold() in self.memory.input.casefold():
             self.record.input = self.memory.input = HIDDEN
-            self.memory.expressions = []
+            self.memory.expressions = [Term("unknown", (Term(HIDDEN),))]
 
     def trigger(self, *actions: str) -> None:
         self.memory.actions = list(dict.fromkeys([*self.memory.actions, *actions]))
@@ -96,6 +129,18 @@ class Turn:
         if text.strip():
             self.transcript.end_message(text)
             self.answers.append(Message("assistant", text))
+
+    async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:
+        """The result of a side effect: from the journal if it has one, and otherwise by performing it."""
+        self.acted = True
+        return self.journal.read(effect.key, Result) or await self.host.act(effect, perform)
+
+    def tool_context(self, ask_model: Callable[[str, str], Awaitable[str]]) -> ToolContext:
+        """Its idempotency key still lacks the call's."""
+        kind, key = self.caller.kind, f"{self.record.conversation}-{self.record.number}"
+        # A member's number must not pass for a customer's, and anybody can send a context.
+        user = f"{kind}:{self.user}" if kind in ("member", "terminal") else self.user
+        return ToolContext(self.resources, user, self.properties, key, ask_model, self.context if kind == "key" else {})
 
     def values(self) -> dict[str, Any]:
         """The roots of paths and templates."""

@@ -67,7 +67,10 @@ class Turn(models.Model):
     request = models.TextField(blank=True, help_text="What was sent, sealed if it may be secret. Kept while it runs.")
     journal = models.TextField(blank=True, help_text="What it has done so far. Kept while it runs.")
     epoch = models.PositiveIntegerField(default=0, help_text="Raised by each claim. Every write depends on it.")
-    lease_until = models.FloatField(null=True, help_text="Unix time. Null once it has finished.")
+    crashes = models.PositiveIntegerField(db_default=0, help_text="How often its lease lapsed.")
+    lease_until = models.FloatField(
+        null=True, help_text="Unix time. Null while it waits for approval, and once it has finished."
+    )
     stop_requested = models.BooleanField(default=False)
 
     exchange = models.TextField(null=True, help_text="What later turns show the model of it.")  # noqa: DJ001

@@ -4,14 +4,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+import msgspec
 from msgspec import Struct
 
+from builder.registry import PROVIDERS
 from runtime.engine.records import Stage, Usage
 
 
 class Function(Struct):
     name: str
     arguments: str
+
+
+def arguments_of(text: str) -> dict[str, Any]:
+    """For providers that take a call's arguments as an object. Malformed ones count as none."""
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return {}
 
 
 class Call(Struct, tag="function", omit_defaults=True):
@@ -58,6 +68,9 @@ class Endpoint:
     private: bool = False
     """Whether the operator allows its address to be a private one."""
     options: Mapping[str, str] = field(default_factory=dict)
+
+    def option(self, name: str) -> str:
+        return self.options.get(name) or next(o.default for o in PROVIDERS[self.provider].options if o.name == name)
 
 
 @dataclass(slots=True)

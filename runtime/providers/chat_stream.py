@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from builder import limits
 from runtime.engine.records import Usage
 from runtime.providers.base import Call, Function, Message, Reply
-from runtime.providers.failures import ModelFailure, refusal
+from runtime.providers.failures import ModelFailure, cut_off, filtered, foreign, refusal
+from runtime.providers.wire import Decoder
 
 
 class FunctionPiece(Struct, gc=False):
@@ -39,67 +39,64 @@ class Choice(Struct, gc=False):
     finish_reason: str | None = None
 
 
+class Details(Struct, gc=False):
+    cached_tokens: int | None = None
+
+
 class Counts(Struct, gc=False):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
+    prompt_tokens_details: Details | None = None
 
 
 class Chunk(Struct, gc=False):
     choices: list[Choice] | None = None
     usage: Counts | None = None
+    model: str | None = None
     error: Any = None
 
 
 decode = msgspec.json.Decoder(Chunk).decode
 
 
-class ChatStream:
+class ChatStream(Decoder):
     def __init__(self) -> None:
-        self.rest = b""
-        self.other_lines: list[bytes] = []
-        self.received = 0
-        self.texts: list[str] = []
+        super().__init__()
+        self.other_lines: list[bytearray] = []
         self.calls: list[Call] = []
         self.open_calls: dict[int | None, Call] = {}
-        self.usage = Usage()
-        self.finish_reason = ""
+        self.counts = Counts()
+        self.finish_reason = self.model = ""
 
-    def feed(self, data: bytes) -> str:
-        """Take bytes as they arrive, and return the text that they complete."""
-        self.received += len(data)
-        if self.received > limits.MODEL_REPLY_BYTES:
-            raise ModelFailure("its answer is too long")
-        known = len(self.texts)
-        *lines, self.rest = (self.rest + data).split(b"\n")
+    def read_lines(self, lines: list[bytearray]) -> None:
         for line in lines:
             if line.startswith(b"data:"):
                 self.read(line[5:])
             elif line and not self.texts:
                 self.other_lines.append(line)
-        return "".join(self.texts[known:])
 
     def close(self) -> str:
         """The text still held: a last line with no end, or a whole answer from a server that does not stream."""
-        text = self.feed(b"\n")
+        text = super().close()
         if self.finish_reason or self.texts or self.calls:
             return text
         if (whole := b"".join(self.other_lines).strip()) and not whole.startswith(b":"):
             self.read(whole)
         return "".join(self.texts)
 
-    def read(self, payload: bytes) -> None:
+    def read(self, payload: bytes | bytearray) -> None:
         try:
             chunk = decode(payload)
-        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             if payload.strip() not in (b"[DONE]", b""):
-                raise ModelFailure(f"its answer is not in OpenAI's format ({error}). Is the address right?") from error
+                raise foreign("OpenAI", error) from error
             self.finish_reason = self.finish_reason or ("stop" if payload.strip() else "")
             return
         if chunk.error:
-            raise refusal(500, payload, {})
-        if counts := chunk.usage:  # Some servers repeat it, counting up.
-            prompt, completion = counts.prompt_tokens or 0, counts.completion_tokens or 0
-            self.usage = Usage(prompt, completion, prompt + completion)
+            raise refusal(500, bytes(payload), {})
+        self.counts = chunk.usage or self.counts  # Some servers repeat it, counting up.
+        self.model = chunk.model or self.model
         for choice in chunk.choices or ():
             if choice.finish_reason:
                 self.finish_reason = choice.finish_reason
@@ -129,15 +126,22 @@ class ChatStream:
 
     def reply(self) -> Reply:
         if not self.finish_reason:
-            raise ModelFailure("the stream ended before the answer was complete", temporary=True)
-        if self.finish_reason == "content_filter":
-            raise ModelFailure("its content filter stopped the answer", "model_filtered")
-        return Reply(Message("assistant", "".join(self.texts), self.calls), self.usage)
+            raise cut_off()
+        if self.finish_reason.startswith("content_filter"):
+            raise filtered()
+        if "malformed_function_call" in self.finish_reason.lower():
+            raise ModelFailure("it garbled a call to a tool", temporary=True)
+        counts, prompt = self.counts, self.counts.prompt_tokens or 0
+        # Google bills reasoning as output, but counts it only in the total.
+        completion = max(counts.completion_tokens or 0, (counts.total_tokens or 0) - prompt)
+        cached = min((counts.prompt_tokens_details or Details()).cached_tokens or 0, prompt)
+        message = Message("assistant", "".join(self.texts), self.calls)
+        return Reply(message, Usage(prompt, completion, prompt + completion), cached, priced_as=self.model)
 
 
 def is_json(text: str) -> bool:
     try:
         msgspec.json.decode(text)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return False
     return True

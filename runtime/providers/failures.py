@@ -11,7 +11,13 @@ from builder.errors import PlatformError
 from runtime import outbound
 
 OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_exceeded")
-TOO_LONG = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens|maximum number of tokens", re.I)
+BAD_KEY = re.compile(r"API_KEY_INVALID|API key (not valid|expired)|pass a valid API key|invalid_grant")
+FILTERED = re.compile(r'"code": ?"content_filter"')
+TOO_LONG = re.compile(
+    r"context.(length|size|window|limit)|prompt is too long|too many tokens|maximum number of tokens"
+    r"|`inputs` tokens \+",
+    re.I,
+)
 
 
 class ModelFailure(PlatformError):
@@ -30,13 +36,27 @@ class ModelFailure(PlatformError):
         return self.temporary or self.code in ("model_unreachable", "model_timeout", "model_quota")
 
 
+def cut_off() -> ModelFailure:
+    return ModelFailure("the stream ended before the answer was complete", temporary=True)
+
+
+def filtered() -> ModelFailure:
+    return ModelFailure("its content filter stopped the answer", "model_filtered")
+
+
+def foreign(maker: str, error: Exception) -> ModelFailure:
+    return ModelFailure(f"its answer is not in {maker}'s format ({error}). Is the address right?")
+
+
 def refusal(status: int, body: bytes, headers: Mapping[str, str]) -> ModelFailure:
     text = body.decode(errors="replace")
     cause = f"it answered {status}: {message_in(text)}"
     if status == 402 or OUT_OF_CREDIT.search(text):
         return ModelFailure(cause, "model_quota")
-    if status in (401, 403):
+    if status in (401, 403) or BAD_KEY.search(text):
         return ModelFailure(cause, "model_auth")
+    if FILTERED.search(text):
+        return ModelFailure(cause, "model_filtered")
     if status == 429:
         wait = headers.get("retry-after", "")
         return ModelFailure(cause, "model_rate_limited", temporary=True, wait=int(wait) if wait.isdecimal() else 0)
@@ -53,7 +73,9 @@ def message_in(body: str) -> str:
         found = msgspec.json.decode(body)
     except (msgspec.DecodeError, RecursionError):
         found = re.sub(r"<[^<>]*>", " ", body)
-    for key in ("error", "detail", "message"):
+    if isinstance(found, list) and found:  # Google's.
+        found = found[0]
+    for key in ("error_description", "error", "detail", "message"):
         if isinstance(found, dict):
             found = found.get(key) or found
     return " ".join(str(found).split()) or "no reason given"

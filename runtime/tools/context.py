@@ -1,11 +1,16 @@
 """What a tool may know and use, out of the model's sight and reach."""
 
+import json
 from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
+from urllib.parse import quote, quote_plus
 
+from builder.errors import PlatformError
 from builder.services import Access
+from builder.spec.paths import look_up
+from runtime.engine.records import HIDDEN
 
 
 class Resources(Protocol):
@@ -31,11 +36,34 @@ class ToolContext:
     """The same whenever this very call is made again, and different for every other."""
     ask_model: Callable[[str, str], Awaitable[str]]
     """Takes instructions and a text, and gives the answer of the agent's model. The turn counts its tokens."""
+    context: Mapping[str, Any] = field(default_factory=dict)
+    """What the holder of an API key sent along. Nobody else's can be trusted."""
+    revealed: set[str] = field(default_factory=set, repr=False)
 
     @property
     def conversation(self) -> str:
         """The conversation's id, with which every idempotency key begins."""
         return self.idempotency_key.partition("-")[0]
+
+    async def secret(self, name: str) -> str:
+        """The workspace's secret of that name. It is blanked out of whatever the tool returns."""
+        self.revealed.add(value := await self.resources.secret(name))
+        return value
+
+    def redacted(self, text: str) -> str:
+        for secret in self.revealed:
+            for value in (secret, secret.rpartition(" ")[2]):  # "Bearer TOKEN" may come back as the token alone.
+                for spelling in {value, quote(value, safe=""), quote_plus(value), json.dumps(value)[1:-1]}:
+                    text = text.replace(spelling, HIDDEN) if len(value) > 3 else text
+        return text
+
+    def bound(self, path: str) -> Any:
+        """The value for a binding such as `user.id`. Raises `PlatformError` if there is none."""
+        roots = {"user": {"id": self.user}, "conversation": {"id": self.conversation}}
+        value = look_up({**roots, "properties": self.properties, "context": self.context}, path)
+        if value in (None, "", HIDDEN):
+            raise PlatformError(f"This tool needs {path}, which this conversation does not have.")
+        return value
 
 
 CURRENT: ContextVar[ToolContext] = ContextVar("tool_context")

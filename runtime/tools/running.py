@@ -1,75 +1,102 @@
-"""Runs the tools that a model asks for. A tool is a LangChain tool; whatever goes wrong goes back to the model."""
+"""Runs one call of a tool. Whatever goes wrong becomes a result that the model can act on."""
 
+import asyncio
 import logging
-import pkgutil
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 import msgspec
-from langchain_core.tools import StructuredTool, ToolException
-from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, ValidationError
+from langchain_core.tools import ToolException
 
 from builder import limits
 from builder.errors import PlatformError
-from builder.registry import TOOLS
+from builder.spec import tools
+from runtime.engine.records import ToolStatus
 from runtime.tools.context import CURRENT, ToolContext
 
 log = logging.getLogger(__name__)
+Arguments = dict[str, Any]
+
+
+class OutcomeUnknown(ToolException):
+    """The request may or may not have arrived."""
 
 
 class Result(msgspec.Struct):
     text: str
-    failed: bool = False
+    status: ToolStatus = "done"
+
+    @classmethod
+    def error(cls, cause: object) -> "Result":
+        return cls(cut(f"Error: {cause}"), "failed")
+
+    @classmethod
+    def unknown(cls, cause: object) -> "Result":
+        advice = "The outcome is unknown: it may or may not have happened. Do not call it again. Staff will check."
+        return cls(f"{cut(f'Error: {cause}')} {advice}", "unknown")
 
 
 @dataclass(frozen=True)
 class Tool:
-    source: StructuredTool
-    schema: dict[str, Any]
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """As the model sees them: without the bound ones."""
+    spec: tools.Tool
+    check: Callable[[Arguments], object]
+    """Raises `ToolException` if the model's arguments are wrong."""
+    function: Callable[[Arguments], Awaitable[Any]]
+    """Takes the bound arguments too."""
 
-    async def run(self, arguments: dict[str, Any]) -> str:
-        """Calls its function directly: `ainvoke` sets up callbacks that cost more than most tools do."""
-        model = self.source.args_schema
-        assert isinstance(model, type) and issubclass(model, BaseModel) and self.source.coroutine
-        if unknown := arguments.keys() - model.model_fields.keys():
-            raise ToolException(f"There is no argument {min(unknown)}. The arguments: {', '.join(model.model_fields)}.")
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return schema_of(self.name, self.description, self.parameters)
+
+    def prepare(self, arguments: Arguments | None, context: ToolContext) -> tuple[Arguments, Arguments]:
+        """The model's arguments and the bound ones. Raises `ToolException` or `PlatformError`."""
+        if arguments is None:
+            raise ToolException("The arguments were not a valid JSON object.")
+        own = {name: value for name, value in arguments.items() if name not in self.spec.bind}
+        self.check(own)
+        return own, {name: context.bound(path) for name, path in self.spec.bind.items()}
+
+    async def run(self, arguments: Arguments, context: ToolContext) -> Result:
+        CURRENT.set(context)
+        in_doubt = Result.error if self.spec.reads else Result.unknown
         try:
-            checked = model.model_validate(arguments)
-        except ValidationError as error:
-            causes = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            raise ToolException(f"Wrong arguments. {causes}.") from None
-        return str(await self.source.coroutine(**dict(checked)))
+            async with asyncio.timeout(seconds := self.spec.timeout_ms / 1000):
+                value = await self.function(arguments)
+            return Result(cut(context.redacted(as_text(value))))
+        except TimeoutError:
+            return in_doubt(f"The tool did not answer within {seconds:g} s.")
+        except OutcomeUnknown as error:
+            return in_doubt(context.redacted(str(error)))
+        except (ToolException, PlatformError) as error:
+            return Result.error(context.redacted(str(error)))
+        except Exception:
+            log.exception("The tool %s crashed", self.name)
+            return in_doubt("The tool failed unexpectedly.")
 
 
-@cache
-def registered(name: str) -> Tool:
-    source = pkgutil.resolve_name(TOOLS[name].path)
-    return Tool(source, convert_to_openai_tool(source))
+def schema_of(name: str, description: str, parameters: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
-def parse_arguments(text: str) -> dict[str, Any] | None:
+def parse_arguments(text: str) -> Arguments | None:
     try:
-        return msgspec.json.decode(text, type=dict[str, Any])
+        return msgspec.json.decode(text, type=Arguments)
     except (msgspec.DecodeError, RecursionError):
         return None
 
 
-async def run(whitelist: dict[str, Tool], name: str, arguments: dict[str, Any] | None, context: ToolContext) -> Result:
-    """This is where the whitelist holds: a model can ask for any name, whatever it was offered."""
-    CURRENT.set(context)
-    try:
-        if name not in whitelist:
-            raise ToolException(f'The tool "{name}" is not available. You have: {", ".join(whitelist) or "no tools"}.')
-        if arguments is None:
-            raise ToolException("The arguments were not a valid JSON object.")
-        return Result(cut(await whitelist[name].run(arguments)))
-    except (ToolException, PlatformError) as error:
-        return Result(cut(f"Error: {error}"), failed=True)
-    except Exception:
-        log.exception("The tool %s crashed", name)
-        return Result("Error: the tool failed unexpectedly.", failed=True)
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value, enc_hook=plain_data).decode()
+
+
+def plain_data(value: Any) -> Any:
+    return value.model_dump() if hasattr(value, "model_dump") else str(value)
 
 
 def cut(text: str) -> str:

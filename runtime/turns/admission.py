@@ -17,8 +17,7 @@ from runtime.engine.program import Program
 from runtime.engine.records import HIDDEN
 from runtime.engine.state import State, decode_state
 from runtime.models import Conversation
-from runtime.turns import permissions, store
-from runtime.turns.leases import LEASE_SECONDS
+from runtime.turns import approvals, effects, leases, permissions, store
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow, Incoming, Pending, Reference, Ticket
 
@@ -72,7 +71,25 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
     program = program_of(row.live_version_id)
     if caller.kind == "visitor":
         permissions.check_visitor(row.agent_id, program)
-    return enter(caller, row, program, message)
+    if pinned := decode_state(row.state).pinned:
+        program = program_of(pinned)
+    woken = approvals.make_way(caller, row.id) if row.turns_finished < row.turns_taken else []
+    if message.retry and effects.of_turn(row.id, row.turns_taken - 1).exists():
+        message = Incoming(message.text, message.context, False, message.idempotency_key)  # The model must see them.
+    reference, tickets = enter(caller, row, program, message)
+    return reference, woken + tickets
+
+
+def decide(caller: Caller, approval_id: str, decision: str) -> Admitted:
+    approval = approvals.decide(caller, approval_id, decision)
+    return refer(caller, approval.conversation_id, approval.turn_number), leases.claim_lapsed(approval.conversation_id)
+
+
+def stop(caller: Caller, conversation_id: str) -> list[Ticket]:
+    """Mark the conversation's unfinished turns, for whichever process runs them. Returns those to wake."""
+    permissions.check_takes_part(caller, store.conversation(conversation_id))
+    leases.unfinished().filter(conversation_id=conversation_id).update(stop_requested=True)
+    return approvals.withdraw(caller, conversation_id)
 
 
 def admit_managed(caller: Caller, slug: str, user: str, message: Incoming) -> Admitted:
@@ -91,10 +108,12 @@ def admit_managed(caller: Caller, slug: str, user: str, message: Incoming) -> Ad
 
 
 def enter(caller: Caller, row: ConversationRow, program: Program, message: Incoming) -> Admitted:
-    ticket = Ticket(row.id, row.turns_taken, program, caller, message, lease_until=time.time() + LEASE_SECONDS)
+    ticket = Ticket(row.id, row.turns_taken, program, caller, message, lease_until=time.time() + leases.LEASE_SECONDS)
     # Whether a message is a secret can depend on a turn that is still running, so any that might be is sealed.
     sealed = bool(message.text) and (program.has_secrets or decode_state(row.state).is_secret(message.text))
-    stored = Incoming(crypto.seal(message.text) if sealed else message.text, message.context, message.retry)
+    stored = replace(message, idempotency_key="")
+    if sealed:
+        stored = Incoming(crypto.seal(store.as_json(stored)))
     key, digest = (hashed(message.idempotency_key), digest_of(message)) if message.idempotency_key else (None, "")
     record = ticket.blank_record(HIDDEN if sealed else message.text)
     store.insert(ticket, record, store.as_json(Pending(caller, stored, sealed)), key, digest)
@@ -137,5 +156,5 @@ def hashed(idempotency_key: str) -> str:
 
 def digest_of(message: Incoming) -> str:
     """Keyed, since the message may be a short secret."""
-    content = msgspec.json.encode([message.text, message.context, message.retry], order="sorted")
+    content = msgspec.json.encode([message.text, message.context], order="sorted")
     return salted_hmac("agentplatform.request", content, algorithm="sha256").hexdigest()

@@ -9,12 +9,15 @@ from contextlib import asynccontextmanager
 from django.db import DatabaseError
 
 from runtime import outbound
-from runtime.turns import database, leases
+from runtime.turns import approvals, database, leases
 from runtime.turns.running import Run, runs
+from runtime.turns.tickets import Ticket
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 1
 GRACE_SECONDS = 3
+SIDE_EFFECT_SECONDS = 7
+"""How much longer a side effect gets to finish. With the grace, it stays within a lease."""
 
 
 @asynccontextmanager
@@ -33,7 +36,7 @@ async def keep(resume: bool) -> None:
     while True:
         try:
             await asyncio.gather(*map(renew, list(runs.values())))
-            for ticket in await database.run(leases.claim_lapsed) if resume else []:
+            for ticket in await database.run(take_up) if resume else []:
                 Run(ticket)
             if runs:
                 stop(await database.run(leases.to_stop))
@@ -44,6 +47,11 @@ async def keep(resume: bool) -> None:
         await asyncio.sleep(TICK_SECONDS)
 
 
+def take_up() -> list[Ticket]:
+    approvals.expire()
+    return leases.claim_lapsed()
+
+
 async def renew(run: Run) -> None:
     now = time.time()
     run.feed.wake()  # So that quiet streams can send a keep-alive.
@@ -51,8 +59,8 @@ async def renew(run: Run) -> None:
         until, journal = now + leases.LEASE_SECONDS, run.journal.dump() if run.journal.changed else None
         if await database.run(leases.extend, run.ticket, until, journal):
             run.ticket.lease_until = until
-        elif run.in_engine:
-            run.task.cancel()
+        else:
+            run.interrupt()
 
 
 def stop(keys: list[tuple[str, int]]) -> None:
@@ -66,5 +74,7 @@ async def hand_over() -> None:
     if runs:
         await asyncio.wait([run.task for run in runs.values()], timeout=GRACE_SECONDS)
     for run in (left := list(runs.values())):
-        run.task.cancel()
-    await asyncio.gather(*(database.run(leases.extend, run.ticket, 0, run.journal.dump()) for run in left))
+        run.interrupt() if run.acting else run.task.cancel()
+    if left:
+        await asyncio.wait([run.task for run in left], timeout=SIDE_EFFECT_SECONDS)
+    await asyncio.gather(*(database.run(leases.extend, run.ticket, leases.FREE, run.journal.dump()) for run in left))

@@ -6,15 +6,26 @@ import msgspec
 from django.db.models import F, QuerySet
 
 from builder import crypto
-from builder.caller import Caller
+from builder.errors import PlatformError
 from runtime.models import Turn
-from runtime.turns import permissions, store
+from runtime.turns import store
 from runtime.turns.programs import program_of
-from runtime.turns.tickets import Inputs, Pending, Ticket
+from runtime.turns.tickets import ConversationRow, Incoming, Inputs, Pending, Ticket
 
 LEASE_SECONDS = 15
 RENEW_WITHIN_SECONDS = 10
 CLAIMS_AT_ONCE = 200
+FREE = 0.0
+"""The lease of a turn that was handed over in good order."""
+PARKED = 1e18
+"""The lease of a turn that is in line behind an approval, which may take days."""
+
+
+class Lost(PlatformError):
+    """The turn now belongs to another process, or was deleted."""
+
+    def __init__(self) -> None:
+        super().__init__("Another process has taken over this turn.")
 
 
 def unfinished() -> QuerySet[Turn]:
@@ -27,31 +38,38 @@ def extend(ticket: Ticket, until: float, journal: str | None) -> bool:
     return bool(ours.update(lease_until=until, **({} if journal is None else {"journal": journal})))
 
 
-def claim_lapsed() -> list[Ticket]:
-    """Take over the turns of processes that died. The new epoch shuts out one that was only frozen."""
+def hold(ticket: Ticket, journal: str) -> ConversationRow:
+    """Lock the conversation and store the journal. Raises `Lost`."""
+    row = store.conversation(ticket.conversation_id)
+    if not row or not extend(ticket, time.time() + LEASE_SECONDS, journal):
+        raise Lost
+    return row
+
+
+def claim_lapsed(conversation_id: str = "") -> list[Ticket]:
+    """Take over the turns that nobody runs. The new epoch shuts out a process that was only frozen."""
     now, tickets = time.time(), []
-    for turn in unfinished().filter(lease_until__lt=now)[:CLAIMS_AT_ONCE]:
-        lapsed = unfinished().filter(pk=turn.pk, epoch=turn.epoch, lease_until__lt=now)
-        if lapsed.update(epoch=F("epoch") + 1, lease_until=now + LEASE_SECONDS):
+    lapsed = unfinished().filter(
+        lease_until__lt=now, **({"conversation_id": conversation_id} if conversation_id else {})
+    )
+    for turn in lapsed[:CLAIMS_AT_ONCE]:
+        crashes, until = turn.crashes + (turn.lease_until != FREE), now + LEASE_SECONDS
+        if lapsed.filter(pk=turn.pk, epoch=turn.epoch).update(epoch=F("epoch") + 1, lease_until=until, crashes=crashes):
             pending = msgspec.json.decode(turn.request, type=Pending)
             if pending.sealed:
-                pending.message.text = crypto.unseal(pending.message.text)
-            program = program_of(turn.version_id)
-            held = (now + LEASE_SECONDS, turn.epoch + 1, turn.journal)
+                pending.message = msgspec.json.decode(crypto.unseal(pending.message.text), type=Incoming)
+            program, held = program_of(turn.version_id), (until, turn.epoch + 1, turn.journal, crashes)
             tickets.append(Ticket(turn.conversation_id, turn.number, program, pending.caller, pending.message, *held))
     return tickets
 
 
 def inputs_if_next(ticket: Ticket) -> Inputs | None:
-    row = permissions.check_takes_part(ticket.caller, store.conversation(ticket.conversation_id))
+    """Raises `Lost`."""
+    row = store.conversation(ticket.conversation_id)
+    ours = unfinished().filter(conversation_id=ticket.conversation_id, number=ticket.number, epoch=ticket.epoch)
+    if not row or not ours.exists():
+        raise Lost
     return store.inputs(ticket, row) if row.turns_finished == ticket.number else None
-
-
-def request_stop(caller: Caller, conversation_id: str) -> list[tuple[str, int]]:
-    """Mark the conversation's unfinished turns, for whichever process runs them."""
-    permissions.check_takes_part(caller, store.conversation(conversation_id))
-    unfinished().filter(conversation_id=conversation_id).update(stop_requested=True)
-    return to_stop()
 
 
 def to_stop() -> list[tuple[str, int]]:

@@ -39,16 +39,16 @@ def only_keys(caller: Caller) -> PlatformError:
     return Unauthenticated(cause) if caller.kind == "visitor" else Forbidden(cause)
 
 
-def check_takes_part(caller: Caller, row: ConversationRow | None) -> ConversationRow:
+def takes_part(caller: Caller, row: ConversationRow) -> bool:
     """People write only in their own conversations, and API keys in those that API keys began."""
-    if (
-        row
-        and row.workspace_id == caller.workspace_id
-        and row.channel == caller.kind
-        and (caller.only_agent_id in (None, row.agent_id) if caller.kind == "key" else row.user == caller.id)
-    ):
-        return row
-    raise NotFound("There is no such conversation of yours.")
+    is_theirs = caller.only_agent_id in (None, row.agent_id) if caller.kind == "key" else row.user == caller.id
+    return is_theirs and row.workspace_id == caller.workspace_id and row.channel == caller.kind
+
+
+def check_takes_part(caller: Caller, row: ConversationRow | None) -> ConversationRow:
+    if not row or not takes_part(caller, row):
+        raise NotFound("There is no such conversation of yours.")
+    return row
 
 
 def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Program]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 
 import msgspec
 
@@ -11,22 +12,29 @@ from builder.spec.expressions import Term
 from runtime import models
 from runtime.engine.feed import Feed
 from runtime.engine.journal import Journal
-from runtime.engine.records import HIDDEN, Done, Failure, QuickReply
+from runtime.engine.records import HIDDEN, Done, Failure, TurnRecord
 from runtime.engine.state import Memory, decode_state
 from runtime.engine.transcript import Transcript
-from runtime.engine.turn import Turn
+from runtime.engine.turn import Effect, Requests, Turn, Withdrawn
 from runtime.providers.base import Message
-from runtime.turns import admission, database, leases, store
+from runtime.tools.running import Result
+from runtime.turns import admission, approvals, database, effects, endings, leases
 from runtime.turns.resources import WorkspaceResources
-from runtime.turns.tickets import Inputs, Outcome, Ticket
+from runtime.turns.tickets import Inputs, Ticket
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
-MOST_CLAIMS = 5
+MOST_CRASHES = 10
+RESEND_AFTER_SECONDS = (0.2, 1)
 decode_exchange = msgspec.json.Decoder(list[Message]).decode
 
 runs: dict[tuple[str, int], "Run"] = {}
 """The turns that this process is running, by conversation and number."""
+
+
+class Paused(Exception):
+    def __init__(self, record: TurnRecord) -> None:
+        self.record = record
 
 
 class Run:
@@ -37,16 +45,23 @@ class Run:
         self.key = (ticket.conversation_id, ticket.number)
         self.feed = Feed()
         self.journal = Journal(ticket.journal)
-        self.in_engine = self.stopping = False
+        self.in_engine = self.stopping = self.interrupted = False
+        self.acting = 0
+        """How many side effects are under way."""
         self.task = asyncio.create_task(self.run())
         self.task.add_done_callback(self.leave)
         runs[self.key] = self
 
     def stop(self) -> None:
         """End it as cancelled, keeping what it has said."""
-        if self.in_engine and not self.stopping:
-            self.task.cancel()
         self.stopping = True
+        self.interrupt()
+
+    def interrupt(self) -> None:
+        """Cancel the engine, but never during a side effect: its outcome would become unknown."""
+        self.interrupted = True
+        if self.in_engine and not self.acting and not self.task.cancelling():
+            self.task.cancel()
 
     def leave(self, task: asyncio.Task[None]) -> None:
         if runs.get(self.key) is self:
@@ -58,10 +73,14 @@ class Run:
     async def run(self) -> None:
         inputs = self.ticket.inputs or await self.wait_in_line()
         turn = self.turn_from(inputs)
-        await self.answer(turn, inputs)
-        if await database.run(store.finish, self.ticket, inputs.conversation, outcome_of(turn, inputs)):
-            self.feed.events.append(Done(turn.record))
-            self.feed.close()
+        try:
+            await self.answer(turn, inputs)
+        except Paused as pause:
+            self.feed.events += [*pause.record.approvals, Done(pause.record)]
+        else:
+            if await database.run(endings.finish, self.ticket, inputs.conversation, endings.outcome_of(turn, inputs)):
+                self.feed.events.append(Done(turn.record))
+        self.feed.close()
 
     async def wait_in_line(self) -> Inputs:
         while True:
@@ -80,6 +99,7 @@ class Run:
             journal=self.journal,
             host=self,
             resources=WorkspaceResources(inputs.conversation.workspace_id),
+            profile=ticket.program.spec,
             caller=ticket.caller,
             user=inputs.conversation.user,
             text=ticket.message.text,
@@ -96,11 +116,16 @@ class Run:
         try:
             if inputs.conversation.status == models.Conversation.Status.ENDED:
                 raise admission.ended()
-            if self.ticket.epoch > MOST_CLAIMS:
+            if self.ticket.crashes > MOST_CRASHES:
                 raise PlatformError("The server was interrupted again and again during this turn.", code="interrupted")
-            if not self.stopping:
-                await self.ticket.program.run(turn)
-            record.status = "cancelled" if self.stopping else "completed"
+            if self.stopping and not self.journal.entries:
+                raise Withdrawn
+            await self.ticket.program.run(turn)
+            record.status = "completed"
+        except (Paused, leases.Lost):
+            raise
+        except Withdrawn:
+            record.status = "cancelled"
         except asyncio.CancelledError:
             if not self.stopping or self.task.uncancel():
                 raise
@@ -120,6 +145,31 @@ class Run:
     async def past(self, turn: Turn) -> list[Memory]:
         return await database.run(read_past, self.ticket.conversation_id)
 
+    async def decisions(self, turn: Turn, requests: Requests) -> dict[str, str]:
+        answer = await database.run(approvals.ask, self.ticket, requests, turn.record, self.journal.dump())
+        if isinstance(answer, TurnRecord):
+            raise Paused(answer)
+        return answer
+
+    async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:
+        self.acting += 1
+        try:
+            result = await database.run(effects.begin, self.ticket, effect, self.journal.dump())
+            if not result:
+                result = await perform()
+                for seconds in RESEND_AFTER_SECONDS:
+                    if effect.idempotent and result.status == "unknown":
+                        await asyncio.sleep(seconds)
+                        # A refusal of the repeat says nothing about the first attempt.
+                        result = again if (again := await perform()).status == "done" else result
+            self.journal.write(effect.key, result)
+            await database.run(effects.end, self.ticket, effect, result, self.journal.dump())
+            return result
+        finally:
+            self.acting -= 1
+            if self.interrupted:
+                asyncio.get_running_loop().call_soon(self.interrupt)
+
 
 def read_past(conversation_id: str) -> list[Memory]:
     turns = models.Turn.objects.filter(conversation_id=conversation_id, status="completed").only("data", "expressions")
@@ -132,35 +182,3 @@ def read_past(conversation_id: str) -> list[Memory]:
         )
         for each in turns.order_by("-number")[: limits.HISTORY_EXCHANGES]
     ]
-
-
-def outcome_of(turn: Turn, inputs: Inputs) -> Outcome:
-    """A turn that did not complete changes nothing: the same question and quick replies still stand."""
-    record, state, answers = turn.record, turn.state, turn.answers
-    if not (completed := record.status == "completed"):
-        turn.transcript.cut_short()
-        state = decode_state(inputs.conversation.state)
-        answers = [Message("assistant", record.text)] if record.status == "cancelled" and record.text else []
-    record.actions, record.ask = turn.memory.actions, state.ask
-    record.quick_replies = [QuickReply(offer.label, offer.value) for offer in state.offers]
-    # The opening turn is left out too: many models refuse a history that does not begin with the user.
-    exchange = [Message("user", turn.memory.input), *merged(answers)] if answers and record.number else None
-    return Outcome(
-        record=record,
-        state=store.as_json(state),
-        exchange=store.as_json(exchange) if exchange else None,
-        expressions=store.as_json(turn.memory.expressions),
-        log=store.as_json(turn.log) if turn.log else "",
-        to_remember=turn.to_remember if completed else {},
-    )
-
-
-def merged(answers: list[Message]) -> list[Message]:
-    """Neighbouring texts as one message, for models that want the roles to alternate."""
-    messages: list[Message] = []
-    for message in answers:
-        if messages and messages[-1].role == message.role == "assistant":
-            text = "\n\n".join(filter(None, [messages.pop().content, message.content]))
-            message = msgspec.structs.replace(message, content=text)
-        messages.append(message)
-    return messages

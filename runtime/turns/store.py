@@ -97,15 +97,16 @@ def whose(row: ConversationRow) -> dict[str, Any]:
 def endpoint(workspace_id: int, name: str) -> Endpoint | None:
     """The connection of that name, or the default one if the name is empty."""
     found = rows(
-        f"""SELECT name, provider, base_url, sealed_key, model, EXISTS (
+        f"""SELECT name, provider, base_url, sealed_key, model, options, EXISTS (
                 SELECT 1 FROM builder_privateorigin p WHERE p.workspace_id = c.workspace_id AND p.origin = c.origin)
             FROM builder_connection c
             WHERE workspace_id = %s AND staged_by_id IS NULL AND {"name" if name else "is_default"} = %s""",
         [workspace_id, name or True],
     )
-    for name, provider, base_url, sealed_key, model, private in found:
+    for name, provider, base_url, sealed_key, model, options, private in found:
         url = base_url or PROVIDERS[provider].default_url
-        return Endpoint(name, provider, url, crypto.unseal(sealed_key), model, bool(private))
+        key = crypto.unseal(sealed_key)
+        return Endpoint(name, provider, url, key, model, bool(private), msgspec.json.decode(options))
     return None
 
 
@@ -131,7 +132,7 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
             " ".join(record.input[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH], row.id,
         ],
     )  # fmt: skip
-    if record.retry and outcome.exchange:
+    if record.retry:
         replaced = [row.id, ticket.number - 1]
         change("UPDATE runtime_turn SET exchange = NULL WHERE conversation_id = %s AND number = %s", replaced)
     for name, value in outcome.to_remember.items():

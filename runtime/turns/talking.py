@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Callable
 from builder.errors import NotFound
 from runtime import models
 from runtime.engine.records import Delta, Done, Event, TurnRecord, event_for_visitor
-from runtime.turns import database
+from runtime.turns import database, keeper, leases
 from runtime.turns.admission import Admitted
 from runtime.turns.running import POLL_SECONDS, Run, runs
-from runtime.turns.tickets import Reference
+from runtime.turns.tickets import Reference, Ticket
 
 
 async def submit(admit: Callable[[], Admitted]) -> Reference:
@@ -18,6 +18,13 @@ async def submit(admit: Callable[[], Admitted]) -> Reference:
     for ticket in tickets:
         Run(ticket)
     return reference
+
+
+async def stop(request: Callable[[], list[Ticket]]) -> None:
+    """`request` identifies the caller and calls `admission.stop`."""
+    for ticket in await database.run(request):
+        Run(ticket)
+    keeper.stop(await database.run(leases.to_stop))
 
 
 async def follow(turn: Reference) -> AsyncIterator[list[Event]]:

@@ -64,6 +64,7 @@ class Ticket:
     lease_until: float
     epoch: int = 0
     journal: str = ""
+    crashes: int = 0
     inputs: Inputs | None = None
     """None while earlier turns are still running."""
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 from builder import links, pipeline
 from builder.models import Job
@@ -11,6 +12,7 @@ from builder.spec.interview import CreateAgentStep
 from runtime.engine.records import Stage
 from runtime.engine.turn import Turn
 from runtime.turns import database
+from runtime.wizard.connecting import options_of, stored_connection
 
 
 class CreateAgent:
@@ -59,7 +61,7 @@ def spec_of(turn: Turn) -> AgentSpec:
             "intro": answers["intro"],
             "prompt": answers["prompt"],
             "model": {
-                "connection": answers.get("connection"),
+                "connection": stored_connection(turn),
                 "name": answers["modelName"],
                 "temperature": answers["temperature"],
                 "timeout_ms": answers["timeout"],
@@ -72,11 +74,12 @@ def spec_of(turn: Turn) -> AgentSpec:
     )
 
 
-def new_connection(turn: Turn) -> dict[str, str] | None:
-    if (answers := turn.properties).get("connection"):
+def new_connection(turn: Turn) -> dict[str, Any] | None:
+    if stored_connection(turn):
         return None
+    answers = turn.properties
     where = {"provider": answers["provider"], "base_url": answers["baseUrl"], "model": answers["modelName"]}
-    return where | {"sealed_key": turn.state.secrets.get("apiKey", "")}
+    return where | {"options": options_of(turn), "sealed_key": turn.state.secrets.get("apiKey", "")}
 
 
 def stages_of(job: Job) -> list[Stage]:

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import msgspec
 
 from builder import drafts
-from builder.registry import PROVIDERS, TOOLS
+from builder.errors import PlatformError
+from builder.registry import PROVIDERS, TOOLS, ProviderInfo
 from builder.spec.agent import Profile, slug_of
 from runtime.engine.state import Offer
 from runtime.engine.turn import Turn
@@ -26,10 +27,33 @@ class Field:
         """`listed` are the buttons in the wizard's definition."""
         return listed
 
+    def applies(self, turn: Turn) -> bool:
+        return True
+
+    def hint(self, turn: Turn) -> str:
+        """Said before the hint in the wizard's definition."""
+        return ""
+
+
+def provider_of(turn: Turn) -> ProviderInfo:
+    return PROVIDERS[turn.properties["provider"]]
+
 
 class Provider(Field):
+    async def read(self, turn: Turn, text: str) -> Answer:
+        answer = self.reader(text)
+        if missing := PROVIDERS[answer.value].missing_extra():
+            raise PlatformError(missing)
+        return answer
+
     async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
         return [Offer(info.label, info.name) for info in PROVIDERS.values()]
+
+
+class Timeout(Field):
+    async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
+        slow = [Offer("2 minutes", "120000"), Offer("5 minutes", "300000")]
+        return slow if provider_of(turn).slow_start else listed
 
 
 class AgentName(Field):

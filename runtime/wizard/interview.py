@@ -18,13 +18,14 @@ SUMMARY_CHARACTERS = 160
 FIELDS = {
     "provider": fields.Provider(readers.provider),
     "baseUrl": connecting.Address(),
+    "location": connecting.Setting("location"),
     "agentName": fields.AgentName(),
     "intro": Field(),
     "prompt": Field(),
     "apiKey": connecting.Key(),
     "modelName": connecting.Model(),
     "temperature": Field(readers.temperature),
-    "timeout": Field(readers.timeout),
+    "timeout": fields.Timeout(readers.timeout),
     "enableBuiltInTools": Field(readers.yes_or_no),
     "builtInToolsWhitelist": fields.Tools(readers.tools),
     "conversationHistoryLimit": Field(readers.history),
@@ -91,7 +92,7 @@ class Sitting:
 
     def first_open(self) -> Question:
         for question in self.questions:
-            if not Judge(self.turn).all_pass(question.when):
+            if not FIELDS[question.name].applies(self.turn) or not Judge(self.turn).all_pass(question.when):
                 self.answered.pop(question.name, None)
                 self.turn.set_property(question.name, question.otherwise)
             elif question.name not in self.answered:
@@ -118,7 +119,8 @@ class Sitting:
         if question is self.summary:
             turn.say(self.table(answered))
             offers += [Offer(f"Change {lowered(each.label)}", f"change {each.name}") for each in answered]
-        turn.say(f"**{templates.render(question.text, turn.values())}**\n\n{question.hint}".strip())
+        hint = f"{FIELDS[question.name].hint(turn)} {question.hint}".strip()
+        turn.say(f"**{templates.render(question.text, turn.values())}**\n\n{hint}".strip())
         offers += [Offer("Back", "back")] if answered else []
         state.offers = offers if question is self.summary else [*offers, Offer("Cancel", "cancel")]
         state.ask, state.notes["asking"] = Ask(question.name, question.kind), question.name

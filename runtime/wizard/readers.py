@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from builder import limits
 from builder.errors import Invalid, PlatformError
-from builder.registry import PROVIDERS, TOOLS
+from builder.registry import PROVIDERS, TOOLS, built_in_tools
 from builder.spec.base import Spec, suggestion
 from builder.spec.llm import ModelChoice, ModelSettings
 
@@ -39,7 +39,7 @@ def checked(kind: type[Spec], subject: str, **fields: Any) -> None:
 
 def provider(text: str) -> Answer:
     """The provider that a sentence names: "Create an OpenAI agent"."""
-    said, scores = squeezed(text), {}
+    said, scores = squeezed(text).replace("localhost", "").replace("locally", ""), {}
     for info in PROVIDERS.values():
         found = [word in said for word in info.name.split("-")]
         scores[info.name] = (sum(found), all(found)) if any(found) else (squeezed(info.label) in said, False)
@@ -91,7 +91,7 @@ def tools(text: str) -> Answer:
         names += [name for each in words for name in ([each] if squeezed(each) in known else each.split())]
     names = [name for name in map(squeezed, names) if name]
     if names in (["all"], ["all", "tools"]) or re.fullmatch(r"\[\s*\]", text):
-        names = list(known)
+        names = [squeezed(name) for name in built_in_tools()]
     if not names:
         raise PlatformError(f"Name at least one tool: {', '.join(TOOLS)}.")
     for name in names:

@@ -68,13 +68,13 @@ def test_a_fault_in_a_step_is_named_by_its_path(step, message):
     assert refusal(packages=[{"steps": [step]}]).startswith(f"packages[0].steps[0]{message}")
 
 
-@pytest.mark.parametrize("key", ["team", "knowledge", "steps", "budget", "tests", "flow"])
+@pytest.mark.parametrize("key", ["budget", "tests"])
 def test_a_key_for_something_the_product_lacks_is_refused(key):
     assert refusal(**{key: []}).startswith(f"{key}: unknown key. Choose from: name, ")
 
 
-def test_a_tool_defined_in_the_file_is_refused():
-    assert refusal(tools=[{"name": "refund", "http": {}}]).startswith("tools: cannot define a tool.")
+def test_a_fault_in_an_own_tool_has_its_path():
+    assert refusal(tools=[{"name": "refund", "http": {}}]) == "tools[0].http.url: is required"
 
 
 def test_a_flood_of_faults_is_cut_short():

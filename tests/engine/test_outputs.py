@@ -12,7 +12,8 @@ def test_an_agent_with_no_model_gives_a_whole_turn(chat_with):
     assert chat.say("hi") == {
         "conversation": chat.id, "number": 1, "version": 1, "agent": "Support", "input": "hi", "status": "completed",
         "text": "One.\n\nTwo.", "messages": [{"type": "text", "text": "One."}, {"type": "text", "text": "Two."}],
-        "quick_replies": [{"label": "10 turns", "value": "10"}], "ask": None, "position": None, "approvals": [],
+        "quick_replies": [{"label": "10 turns", "value": "10"}], "ask": None, "position": None, "goal": None,
+        "approvals": [],
         "actions": ["heard"], "usage": {"prompt": 0, "completion": 0, "total": 0}, "error": None, "retry": False,
         "ends_conversation": False, "cost": None,
     }  # fmt: skip

@@ -69,6 +69,27 @@ class EditorField(forms.Field):
         return self.prepare_value(initial) != self.prepare_value(self.bound_data(data, initial))
 
 
+class ToolsField(forms.MultipleChoiceField):
+    """Ticks the registered tools. Those that have settings stay as they are."""
+
+    def __init__(self, stored: list[Any], workspace_id: int, **options: Any) -> None:
+        self.kept = [tool for tool in stored if not isinstance(tool, str)]
+        choices = {name: f"{name} (not available)" for name in self.prepare_value(stored)} | tools(workspace_id)
+        choices = {
+            name: label for name, label in choices.items() if all(name != each.get("name") for each in self.kept)
+        }
+        super().__init__(choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **options)
+
+    def prepare_value(self, value: Any) -> list[str]:
+        return [tool for tool in value or [] if isinstance(tool, str)]
+
+    def clean(self, value: Any) -> list[Any]:
+        return [*super().clean(value), *self.kept]
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
+
+
 def field_for(schema: Schema, root: Schema, value: Any, workspace_id: int) -> forms.Field:
     kind, items = schema.get("type"), resolve(schema.get("items", {}), root)
     common: dict[str, Any] = {
@@ -76,6 +97,8 @@ def field_for(schema: Schema, root: Schema, value: Any, workspace_id: int) -> fo
         "help_text": escape(schema.get("description", "")),
         "required": "default" not in schema and kind == "string",
     }
+    if schema.get("options") == "tools":
+        return ToolsField(value or [], workspace_id, **common)
     if choices := choices_of(schema, workspace_id) or choices_of(items, workspace_id):
         stored = value if isinstance(value, list) else [value] if value else []
         choices |= {each: f"{each} (not available)" for each in stored if each not in choices}

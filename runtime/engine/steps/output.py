@@ -1,4 +1,4 @@
-import random
+import hashlib
 
 from builder.spec import templates
 from builder.spec.output import Output, OutputStep, QuickReply
@@ -26,9 +26,15 @@ class Outputs:
                 give(output, turn)
 
 
+def pick(alternatives: list[str], turn: Turn) -> str:
+    """At random, but the same again when a turn resumes."""
+    place = f"{turn.record.conversation} {turn.record.number} {len(turn.record.messages)}"
+    return alternatives[int.from_bytes(hashlib.sha256(place.encode()).digest()) % len(alternatives)]
+
+
 def give(output: Output, turn: Turn) -> None:
     for message in output.messages:
-        text = random.choice(message.alternatives)
+        text = pick(message.alternatives, turn)
         turn.say(text if message.literal else templates.render(text, turn.values()))
     offered = {offer.label for offer in turn.state.offers}
     turn.state.offers += [offer_of(reply) for reply in output.quick_replies if reply.label not in offered]

@@ -1,0 +1,78 @@
+"""What agents asked leave to do, and what they did."""
+
+import secrets
+
+from django.db import models
+
+from builder.models.workspaces import Scoped
+from runtime.models.conversations import Conversation
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+class Action(Scoped):
+    """One tool call. `key` is its place in the turn."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="%(class)ss", db_index=False)
+    turn_number = models.PositiveIntegerField()
+    key = models.CharField(max_length=50)
+    tool = models.CharField(max_length=200)
+    arguments = models.JSONField()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.tool
+
+
+class Approval(Action):
+    class Kind(models.TextChoices):
+        USER = "user"
+        STAFF = "staff"
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        EXPIRED = "expired"
+        WITHDRAWN = "withdrawn"
+
+    id = models.CharField(primary_key=True, max_length=32, default=new_id, editable=False)
+    labels = models.JSONField(help_text="For each argument, its name in words.")
+    kind = models.CharField("decided by", max_length=10, choices=Kind)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    expires_at = models.DateTimeField("expires")
+    decided_by = models.CharField(max_length=250, blank=True)
+    decided_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+        indexes = [models.Index(fields=["expires_at"], condition=models.Q(status="pending"), name="pending_approvals")]
+        constraints = [models.UniqueConstraint(fields=["conversation", "turn_number", "key"], name="one_approval")]
+
+
+class SideEffect(Action):
+    """Written before the call is made, so that a crash can never hide one."""
+
+    class Status(models.TextChoices):
+        STARTED = "started"
+        DONE = "done"
+        FAILED = "failed"
+        UNKNOWN = "unknown"
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.STARTED)
+    result = models.TextField(blank=True)
+    checked_by = models.CharField(max_length=250, blank=True, help_text="Who found out an unknown outcome.")
+    checked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["workspace"], condition=models.Q(status="unknown"), name="unknown_outcomes")]
+        constraints = [models.UniqueConstraint(fields=["conversation", "turn_number", "key"], name="one_side_effect")]
+
+    @property
+    def idempotency_key(self) -> str:
+        return f"{self.conversation_id}-{self.turn_number}-{self.key}"

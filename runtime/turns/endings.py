@@ -1,0 +1,53 @@
+"""What is kept of a turn when it ends."""
+
+import msgspec
+
+from runtime.engine.records import QuickReply
+from runtime.engine.state import decode_state
+from runtime.engine.turn import Turn
+from runtime.providers.base import Message
+from runtime.turns import approvals, effects, store
+from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
+
+
+def outcome_of(turn: Turn, inputs: Inputs) -> Outcome:
+    """A turn that did not complete changes nothing, so the same question stands; but what it did stays known."""
+    record, state, answers = turn.record, turn.state, turn.answers
+    if not (completed := record.status == "completed"):
+        turn.transcript.cut_short()
+        state = decode_state(inputs.conversation.state)
+        if turn.acted:
+            state.notes, answers = turn.state.notes, [*answers, Message("assistant", "(I was interrupted here.)")]
+        else:
+            answers = [Message("assistant", record.text)] if record.status == "cancelled" and record.text else []
+    record.actions, record.ask = turn.memory.actions, state.ask
+    record.quick_replies = [QuickReply(offer.label, offer.value) for offer in state.offers]
+    # The opening turn is left out too: many models refuse a history that does not begin with the user.
+    exchange = [Message("user", turn.memory.input), *merged(answers)] if answers and record.number else None
+    return Outcome(
+        record=record,
+        state=store.as_json(state),
+        exchange=store.as_json(exchange) if exchange else None,
+        expressions=store.as_json(turn.memory.expressions),
+        log=store.as_json(turn.log) if turn.log else "",
+        to_remember=turn.to_remember if completed else {},
+    )
+
+
+def merged(answers: list[Message]) -> list[Message]:
+    """Neighbouring texts as one message, for models that want the roles to alternate."""
+    messages: list[Message] = []
+    for message in answers:
+        if messages and messages[-1].role == message.role == "assistant":
+            text = "\n\n".join(filter(None, [messages.pop().content, message.content]))
+            message = msgspec.structs.replace(message, content=text)
+        messages.append(message)
+    return messages
+
+
+def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
+    """Runs on the database thread. Returns False, and writes nothing, if the turn is no longer ours."""
+    if (is_ours := store.finish(ticket, row, outcome)) and ticket.epoch:  # It paused or crashed on the way.
+        approvals.close(ticket)
+        effects.close(ticket)
+    return is_ours
