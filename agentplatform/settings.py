@@ -47,6 +47,7 @@ LOGIN_REDIRECT_URL = "admin:index"
 INSTALLED_APPS = [
     "agentplatform",
     "runtime",
+    "runtime.knowledge",
     "builder",
     "unfold",
     "django.contrib.admin",
