@@ -13,6 +13,8 @@ COMMANDS = {
     "apply": "Create or update an agent from an agent file, and deploy it.",
     "export": "Print an agent's file.",
     "chat": "Talk to an agent in the terminal.",
+    "knowledge": "Add documents to a knowledge base, or search it.",
+    "examples": "Deploy the example agents.",
 }
 
 

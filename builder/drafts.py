@@ -8,11 +8,12 @@ from django.db import transaction
 from builder.errors import Invalid, NotFound, Problem
 from builder.models import Agent, Connection, Environment, Package, Secret, Step, Version
 from builder.models.agents import free_name
+from builder.spec import mentions
 from builder.spec.agent import SLUG_LENGTH, AgentSpec
 from builder.spec.base import suggestion
 from builder.spec.conditions import Occurrence, flatten
 from builder.spec.flow import FlowStep
-from builder.spec.llm import LlmStep, ModelChoice
+from builder.spec.llm import LlmStep, Member, ModelChoice
 from builder.spec.output import OutputStep
 from builder.spec.rules import RulesStep
 from builder.spec.step import BaseStep
@@ -87,6 +88,14 @@ def models_with_paths(spec: AgentSpec) -> Iterator[tuple[tuple[str | int, ...], 
     yield from ((("model",), step.model) for step in spec.steps(FlowStep) if step.model)
 
 
+def empty_mentions(task: LlmStep) -> Iterator[str]:
+    for role in task.roles:
+        whose = f'The prompt of "{role.name}"' if isinstance(role, Member) else "The prompt"
+        for kind, name in mentions.found_in(f"{role.prompt} {role.prompt_template}"):
+            if not task.mentioned(role, kind, name):
+                yield f'{whose} mentions the {kind} "{name}", which it was not given.'
+
+
 def check(workspace_id: int, spec: AgentSpec) -> list[str]:
     """What only the whole agent in its workspace can show. Returns warnings; raises `Invalid` if it cannot work."""
     warnings = []
@@ -104,6 +113,7 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
     for name in (name for transport in spec.transports() for name in secrets_in(transport) if name not in stored):
         warnings.append(f'There is no secret "{name}" yet. Add it in the admin or with `agentplatform secret set`.')
     warnings += [f'The tool "{tool.name}" is a mock: its results are made up.' for tool in spec.tools() if tool.mock]
+    warnings += (warning for task in spec.steps(LlmStep) for warning in empty_mentions(task))
 
     rules = [rule for step in spec.steps(RulesStep) for rule in step.rules()]
     names = {rule.name for rule in rules}

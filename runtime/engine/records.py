@@ -13,11 +13,19 @@ HIDDEN = "••••••••"
 """Stands wherever a secret was."""
 
 
-class Text(Struct, tag="text"):
+class Sent(Struct, kw_only=True):
+    sender: str = ""
+    internal: bool = False
+    """Internal messages are kept in the turn's log, which only the admin shows."""
+    tokens: int = 0
+    """What the model used since the message before."""
+
+
+class Text(Sent, tag="text"):
     text: str
 
 
-class ToolUse(Struct, tag="tool"):
+class ToolUse(Sent, tag="tool"):
     id: str
     name: str
     arguments: Any = None
@@ -32,7 +40,7 @@ class Stage(Struct, tag="progress"):
     status: Literal["waiting", "running", "done", "failed"] = "waiting"
 
 
-class Handoff(Struct, tag="handoff"):
+class Handoff(Sent, tag="handoff"):
     name: str
     title: str
 
@@ -58,6 +66,14 @@ class Approval(Struct, tag="approval"):
 class Goal(Struct):
     title: str
     steps: list[Stage]
+
+
+class Source(Struct):
+    """A document that a search gave the model."""
+
+    title: str
+    url: str = ""
+    excerpt: str = ""
 
 
 class QuickReply(Struct):
@@ -105,6 +121,9 @@ class TurnRecord(Struct):
     position: Position | None = None
     goal: Goal | None = None
     approvals: list[Approval] = []
+    sources: list[Source] = []
+    outputs: dict[str, Any] = {}
+    """The output fields of a flow that ended in this turn."""
     actions: list[str] = []
     usage: Usage = msgspec.field(default_factory=Usage)
     cost: float | None = None
@@ -128,7 +147,8 @@ class TurnRecord(Struct):
         error = self.error and Failure("failed", fallback)
         text = self.text or (fallback if error else "")
         approvals = [replace(each, bound={}) for each in self.approvals]
-        return replace(self, messages=messages, approvals=approvals, error=error, text=text, cost=None)
+        sources = [replace(each, excerpt="") for each in self.sources]
+        return replace(self, messages=messages, approvals=approvals, sources=sources, error=error, text=text, cost=None)
 
 
 class Delta(Struct, tag="delta"):
@@ -139,6 +159,7 @@ class ToolCall(Struct, tag="tool_call"):
     id: str
     name: str
     arguments: Any
+    mock: bool = False
 
 
 class ToolResult(Struct, tag="tool_result"):

@@ -11,9 +11,12 @@ def test_an_agent_with_no_model_gives_a_whole_turn(chat_with):
     assert (chat.opening["number"], chat.opening["text"]) == (0, "Hello.")
     assert chat.say("hi") == {
         "conversation": chat.id, "number": 1, "version": 1, "agent": "Support", "input": "hi", "status": "completed",
-        "text": "One.\n\nTwo.", "messages": [{"type": "text", "text": "One."}, {"type": "text", "text": "Two."}],
+        "text": "One.\n\nTwo.", "messages": [
+            {"type": "text", "text": text, "sender": "Support", "internal": False, "tokens": 0}
+            for text in ("One.", "Two.")
+        ],
         "quick_replies": [{"label": "10 turns", "value": "10"}], "ask": None, "position": None, "goal": None,
-        "approvals": [],
+        "approvals": [], "sources": [], "outputs": {},
         "actions": ["heard"], "usage": {"prompt": 0, "completion": 0, "total": 0}, "error": None, "retry": False,
         "ends_conversation": False, "cost": None,
     }  # fmt: skip
