@@ -1,8 +1,9 @@
 """What the builder must know of the runtime. `runtime` fills these tables at start-up."""
 
 import re
+import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
@@ -29,11 +30,11 @@ class Option:
 
 
 class Trial(NamedTuple):
-    """How the test of a connection went."""
+    """How the test of a connection or a tool service went."""
 
     works: bool
     message: str
-    models: list[str]
+    models: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -73,8 +74,9 @@ class ProviderInfo:
         """What to install before it can be used, if anything."""
         if all(map(find_spec, self.extra_modules)):
             return ""
-        command = f"{sys.executable} -m pip install 'agentplatform[{self.name}]'"
-        return f'The provider "{self.name}" is not installed. The operator can add it with: {command}'
+        # By their own names, which works in a clone as well as beside an installed wheel.
+        command = shlex.join([sys.executable, "-m", "pip", "install", *self.extra_modules])
+        return f"This provider needs the extra agentplatform[{self.name}]. The operator can add it with: {command}"
 
 
 @dataclass(frozen=True)

@@ -4,49 +4,21 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from builder.admin import display
 from builder.admin.base import RecordAdmin, ScopedAdmin
-from builder.admin.current import caller_of, user_of
+from builder.admin.current import user_of
 from builder.admin.forms.base import ScopedForm
+from builder.admin.keyed import KeyedAdmin, KeyedForm, SealingForm, write_only
 from builder.admin.site import site
 from builder.errors import Conflict, PlatformError
 from builder.models import ApiKey, Connection, PrivateOrigin, Secret
 from builder.registry import PROVIDERS, Option
-
-MODELS_NAMED = 30
-
-
-def write_only(help_text: str) -> forms.CharField:
-    widget = UnfoldAdminPasswordWidget({"autocomplete": "new-password"})
-    return forms.CharField(required=False, widget=widget, help_text=f"{help_text} It is encrypted and never shown.")
-
-
-class SealingForm(ScopedForm):
-    """For a row whose `prepare` takes a secret."""
-
-    SECRET: str
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if getattr(self.instance, f"sealed_{self.SECRET}"):
-            self.fields[self.SECRET].widget.attrs["placeholder"] = "Stored. Leave this empty to keep it."
-
-    def full_clean(self) -> None:
-        super().full_clean()  # Only after this does the row hold what was typed.
-        if self.is_bound and not self.errors:
-            try:
-                self.instance.prepare(caller_of(self.request), self.cleaned_data[self.SECRET] or None)
-            except PlatformError as error:
-                self.blame(error)
-        if self.errors and self.data.get(self.SECRET):
-            self.fields[self.SECRET].widget.attrs["placeholder"] = "Not saved yet. Enter it again."
 
 
 def provider_options() -> dict[str, tuple[str, Option]]:
@@ -54,8 +26,7 @@ def provider_options() -> dict[str, tuple[str, Option]]:
     return {f"{info.name}_{option.name}": (info.name, option) for info in PROVIDERS.values() for option in info.options}
 
 
-class ConnectionForm(SealingForm):
-    SECRET = "key"
+class ConnectionForm(KeyedForm):
     key = write_only("The API key from your provider, if it needs one. For Vertex AI, a service account's JSON.")
 
     class Meta:
@@ -73,7 +44,12 @@ class ConnectionForm(SealingForm):
                 widget=UnfoldAdminTextInputWidget({"placeholder": option.default}),
             )
 
+    def secret(self) -> str | None:
+        return "" if self.instance.info.in_process else super().secret()
+
     def clean(self) -> None:
+        if (info := PROVIDERS.get(self.cleaned_data.get("provider", ""))) and info.in_process:
+            self.cleaned_data["base_url"] = ""  # The page hides it, and the key too.
         self.instance.options = {}
         for name, (provider, option) in provider_options().items():
             if provider == self.cleaned_data.get("provider") and (value := self.cleaned_data.get(name)):
@@ -83,51 +59,30 @@ class ConnectionForm(SealingForm):
                     self.add_error(name, error.message)
 
 
-class WithoutTransaction(admin.ModelAdmin[Any]):
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        """Checking an address waits for DNS, and SQLite's one write lock must not be held meanwhile."""
-        return self._changeform_view(request, *args, **kwargs)  # type: ignore[attr-defined]
-
-
 @admin.register(Connection, site=site)
-class ConnectionAdmin(ScopedAdmin, WithoutTransaction):
+class ConnectionAdmin(KeyedAdmin):
     about = "A connection says where a language model is served, and holds the key for it. Changes apply at once."
     when_empty = "Add one so that your agents can use a model."
     when_deleted = "The stored key is deleted too."
+    when_tested = "A test lists the provider's models, and asks the default model for one word."
     form = ConnectionForm
-    change_form_template = "admin/builder/connection/change_form.html"
     list_display = ["name", "provider", "address", "model", "default"]
     search_fields = ["name", "model"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", "provider", "base_url", "key", *provider_options(), "model", "is_default"]
+        return ["name", "provider", *self.key_fields(obj), *provider_options(), "model", "is_default"]
 
     @property
     def conditional_fields(self) -> dict[str, str]:
-        return {name: f"provider == '{provider}'" for name, (provider, _) in provider_options().items()}
-
-    def response_add(self, request: HttpRequest, obj: Connection, post_url_continue: Any = None) -> HttpResponse:
-        return self.test(request, obj) if "_test" in request.POST else super().response_add(request, obj)
-
-    def response_change(self, request: HttpRequest, obj: Connection) -> HttpResponse:
-        return self.test(request, obj) if "_test" in request.POST else super().response_change(request, obj)
-
-    def test(self, request: HttpRequest, connection: Connection) -> HttpResponse:
-        works, message, models = connection.test()
-        messages.add_message(request, messages.SUCCESS if works else messages.ERROR, f"Saved. {message}")
-        if models:
-            more = f", and {len(models) - MODELS_NAMED:,} more" if len(models) > MODELS_NAMED else ""
-            messages.info(request, f"Its models: {', '.join(name[:100] for name in models[:MODELS_NAMED])}{more}.")
-        return redirect(display.url_of(connection))
+        shown = {name: f"provider == '{provider}'" for name, (provider, _) in provider_options().items()}
+        remote = " && ".join(f"provider != '{info.name}'" for info in PROVIDERS.values() if info.in_process)
+        return shown | {"base_url": remote, "key": remote}
 
     def address(self, connection: Connection) -> str:
         return connection.base_url or ("This server" if connection.info.in_process else "The provider's own")
 
     def default(self, connection: Connection) -> str:
         return display.badge("Default", "production") if connection.is_default else ""
-
-    def save_model(self, request: HttpRequest, obj: Connection, form: Any, change: bool) -> None:
-        obj.store(caller_of(request))
 
     def obstacles(self, request: HttpRequest, rows: Sequence[Connection]) -> list[str]:
         causes = []

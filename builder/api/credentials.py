@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from builder.api.base import SLUG, AgentField, EditableViewSet, ScopedViewSet, Strict
+from builder.api.keyed import KeyedSerializer, KeyedViewSet
 from builder.models import ApiKey, Connection, Secret, Workspace
 
 
@@ -32,57 +29,30 @@ class WorkspaceViewSet(mixins.UpdateModelMixin, ScopedViewSet):
         return Workspace.objects.filter(pk=self.caller.workspace_id)
 
 
-class ConnectionSerializer(Strict, serializers.ModelSerializer[Connection]):
+class ConnectionSerializer(KeyedSerializer):
     provider = serializers.CharField(help_text="Such as openai or openai-compatible.")
     options = serializers.DictField(
         child=serializers.CharField(allow_blank=True), required=False, help_text="The provider's own settings."
     )
-    key = serializers.CharField(write_only=True, required=False, allow_blank=True, help_text="Absent: it is kept.")
-    has_key = serializers.SerializerMethodField()
 
     class Meta:
         model = Connection
         fields = ["name", "provider", "base_url", "model", "options", "is_default", "key", "has_key", "created_at"]
 
-    def get_has_key(self, connection: Connection) -> bool:
-        return bool(connection.sealed_key)
-
-    def create(self, validated_data: Any) -> Connection:
-        return self.update(Connection(), validated_data)
-
-    def update(self, instance: Connection, validated_data: Any) -> Connection:
-        key = validated_data.pop("key", None)
+    def update(self, instance: Any, validated_data: Any) -> Any:
         if validated_data.get("provider", instance.provider) != instance.provider:
             instance.options = {}
-        for name, value in validated_data.items():
-            setattr(instance, name, value)
-        instance.prepare(self.caller, key)
-        instance.store(self.caller)
-        return instance
+        return super().update(instance, validated_data)
 
 
-class TrialSerializer(serializers.Serializer[Any]):
-    works = serializers.BooleanField()
-    message = serializers.CharField()
-    models = serializers.ListField(child=serializers.CharField(), help_text="Those that the provider lists.")
-
-
-class ConnectionViewSet(EditableViewSet):
+class ConnectionViewSet(KeyedViewSet):
     """Where a model is served, and the key for it. A new address needs the key again."""
 
     queryset = Connection.objects.all()
     serializer_class = ConnectionSerializer
-    lookup_field, lookup_value_regex = "name", SLUG
 
     def perform_destroy(self, instance: Connection) -> None:
         instance.remove()
-
-    @extend_schema(request=None, responses=TrialSerializer)
-    @action(["POST"], detail=True)
-    def test(self, request: Request, name: str) -> Response:
-        """Ask the provider for its models, and the default model for a word."""
-        Strict(data=request.data).checked()
-        return Response(TrialSerializer(self.get_object().test()).data)
 
 
 class SecretSerializer(Strict, serializers.ModelSerializer[Secret]):

@@ -2,6 +2,8 @@ import hashlib
 import pkgutil
 import re
 import secrets
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from django.db import models, transaction
@@ -12,6 +14,7 @@ from builder.errors import Conflict, Invalid, PlatformError, Problem
 from builder.keys import clean_key
 from builder.models.workspaces import Scoped, Stageable
 from builder.registry import HUB_ID, PROVIDERS, ProviderInfo, Trial
+from builder.services import ServiceInfo
 from builder.spec.base import suggestion
 
 
@@ -59,7 +62,57 @@ class PrivateOrigin(Scoped):
             cls.objects.get_or_create(workspace_id=caller.workspace_id, origin=addresses.origin_of(url))
 
 
-class Connection(Stageable):
+class Keyed(Scoped):
+    """An outside service: its address, and a key that is bound to that address."""
+
+    base_url: "models.CharField[str, str]"
+    sealed_key = models.TextField(blank=True, editable=False)
+    origin = models.CharField(max_length=500, editable=False, help_text="The only origin that gets the key.")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def info(self) -> ProviderInfo | ServiceInfo:
+        raise NotImplementedError
+
+    def prepare(self, caller: Caller, key: str | None) -> None:
+        """Check the fields and take the key; None keeps the stored one. Raises `Invalid`, and saves nothing."""
+        raise NotImplementedError
+
+    def test(self) -> Trial:
+        """It waits for the service, so keep it out of transactions."""
+        raise NotImplementedError
+
+    @property
+    def url(self) -> str:
+        return self.base_url or self.info.default_url
+
+    def may_be_private(self) -> bool:
+        return bool(self.url) and PrivateOrigin.allows(self.workspace_id, self.url)
+
+    def bind(self, caller: Caller, key: str | None, clean: Callable[[str], str]) -> None:
+        """The part of `prepare` that checks the address and seals the key for it."""
+        if self.base_url:
+            with Invalid.at("base_url"):
+                self.base_url = addresses.clean_base_url(self.base_url)
+                PrivateOrigin.check_reach(caller, self.base_url)
+        origin = self.url and addresses.origin_of(self.url)
+        with Invalid.at("key"):
+            if key is None and self.sealed_key and self.origin != origin:
+                raise PlatformError("The stored key is bound to the old address. Enter it again for the new one.")
+            self.sealed_key = crypto.seal(clean(crypto.unseal(self.sealed_key) if key is None else key))
+        self.origin = origin
+
+    @transaction.atomic
+    def store(self, caller: Caller) -> None:
+        """Save a prepared row."""
+        if self.base_url:
+            PrivateOrigin.note_saved(caller, self.base_url)
+        self.save()
+
+
+class Connection(Stageable, Keyed):
     """Where a model is served, and the key for it."""
 
     name = models.SlugField(max_length=100, help_text="Agents name the connection by this.")
@@ -73,8 +126,6 @@ class Connection(Stageable):
     model = models.CharField("default model", max_length=200, blank=True, help_text="For agents that name no model.")
     options = models.JSONField(default=dict, blank=True, help_text="The settings that only this provider has.")
     is_default = models.BooleanField("default", default=False, help_text="For agents that name no connection.")
-    sealed_key = models.TextField(blank=True, editable=False)
-    origin = models.CharField(max_length=500, editable=False, help_text="The only origin that gets the key.")
 
     class Meta:
         ordering = ["name"]
@@ -87,12 +138,7 @@ class Connection(Stageable):
     def info(self) -> ProviderInfo:
         return PROVIDERS[self.provider]
 
-    @property
-    def url(self) -> str:
-        return self.base_url or self.info.default_url
-
     def prepare(self, caller: Caller, key: str | None) -> None:
-        """Check the fields and take the key; None keeps the stored one. Raises `Invalid`, and saves nothing."""
         self.workspace_id = caller.workspace_id
         if self.provider not in PROVIDERS:
             cause = f'there is no provider "{self.provider}". {suggestion(self.provider, PROVIDERS)}'
@@ -105,30 +151,22 @@ class Connection(Stageable):
             if missing := self.info.missing_extra():
                 raise PlatformError(missing)
         with Invalid.at("base_url"):
-            self.clean_address(caller)
-        origin = self.url and addresses.origin_of(self.url)
-        with Invalid.at("key"):
-            if key is None and self.sealed_key and self.origin != origin:
-                raise PlatformError("The stored key is bound to the old address. Enter it again for the new one.")
-            self.sealed_key = crypto.seal(clean_key(self.info, crypto.unseal(self.sealed_key) if key is None else key))
-            if self.info.needs_key and not self.sealed_key:
-                raise PlatformError("This provider needs a key.")
-        self.origin = origin
+            self.check_address()
+        self.bind(caller, key, partial(clean_key, self.info))
+        if self.info.needs_key and not self.sealed_key:
+            raise Invalid(Problem(("key",), "This provider needs a key."))
         self.clean_options()
         if self.info.in_process:
             with Invalid.at("model"):
                 self.clean_local_model(caller)
 
-    def clean_address(self, caller: Caller) -> None:
+    def check_address(self) -> None:
         if self.info.in_process and self.base_url:
             raise PlatformError("This provider runs on this server, and takes no address.")
         if self.info.own_server:
             if not self.url:
                 raise PlatformError(f"This provider needs an address, such as {self.info.example_url}.")
             self.base_url = self.url  # Even the usual one may be private.
-        if self.base_url:
-            self.base_url = addresses.clean_base_url(self.base_url)
-            PrivateOrigin.check_reach(caller, self.base_url)
 
     def clean_options(self) -> None:
         known, given, self.options = {option.name: option for option in self.info.options}, self.options, {}
@@ -147,23 +185,20 @@ class Connection(Stageable):
             check_local_model(caller, self.model)
 
     def test(self) -> Trial:
-        """Ask the provider for its models, and the default model for a word. Keep it out of transactions."""
-        private = bool(self.url) and PrivateOrigin.allows(self.workspace_id, self.url)
+        """Ask the provider for its models, and the default model for a word."""
         fields = {name: getattr(self, name) for name in ("name", "provider", "url", "model", "options")}
         tester = pkgutil.resolve_name(self.info.tester)
-        trial: Trial = tester(**fields, key=crypto.unseal(self.sealed_key), private=private)
+        trial: Trial = tester(**fields, key=crypto.unseal(self.sealed_key), private=self.may_be_private())
         return trial
 
     @transaction.atomic
     def store(self, caller: Caller) -> None:
-        """Save a prepared connection. A workspace's first one becomes its default."""
-        if self.base_url:
-            PrivateOrigin.note_saved(caller, self.base_url)
+        """A workspace's first connection becomes its default."""
         defaults = Connection.objects.within(self.workspace_id).filter(is_default=True).exclude(pk=self.pk)
         if self.is_default:
             defaults.update(is_default=False)
         self.is_default = not defaults.exists()
-        self.save()
+        super().store(caller)
 
     def check_unused(self, change: str) -> None:
         """Raises `Conflict` if a deployed agent would lose its model."""

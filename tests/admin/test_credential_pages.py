@@ -77,3 +77,11 @@ def test_a_chat_only_key_cannot_be_widened(builder, greeter, workspace):
     ApiKey(workspace=workspace, agent=greeter).issue()
     submit(builder, url_of(ApiKey.objects.get()), name="Renamed", agent="")
     assert ApiKey.objects.get(name="Renamed").agent == greeter
+
+
+def test_a_key_can_be_removed_for_an_address_that_needs_none(client, owner, connection):
+    client.force_login(owner)
+    assert "remove_key" not in client.get(ADD).text
+    assert "needs a key" in submit(client, url_of(connection), provider="openai", remove_key="on").text
+    submit(client, url_of(connection), base_url=connection.base_url.replace("127.0.0.1", "localhost"), remove_key="on")
+    assert Connection.objects.get().sealed_key == ""

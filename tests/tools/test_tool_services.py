@@ -33,11 +33,10 @@ def test_a_refusal_names_its_field_and_cause(api, site, other_site, set_up):
 def test_every_service_can_be_tested(api, site, set_up):
     set_up(*SERVICES)
     for name, service in SERVICES.items():
-        response = api.post(f"/tool-services/{name}/test/")
-        assert response.status_code == 502
-        assert response.json()["error"]["message"] == f"{service.label} failed (HTTP status 404)."
+        trial = api.post(f"/tool-services/{name}/test/").json()
+        assert (trial["works"], trial["message"]) == (False, f"{service.label} failed (HTTP status 404).")
     site.page("/search", {"results": []})
-    assert api.post("/tool-services/tavily/test/").json() == {"message": "Tavily works."}
+    assert api.post("/tool-services/tavily/test/").json() == {"works": True, "message": "Tavily works.", "models": []}
 
 
 def test_the_admin_saves_and_tests_and_only_an_operator_allows_a_private_address(client, member, owner, site):
