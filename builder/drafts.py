@@ -1,6 +1,7 @@
 """Between an agent's rows and its spec."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -10,6 +11,7 @@ from builder.models import Agent, Connection, Environment, Package, Secret, Step
 from builder.models.agents import free_name
 from builder.spec import mentions
 from builder.spec.agent import SLUG_LENGTH, AgentSpec
+from builder.spec.agent import Package as PackageSpec
 from builder.spec.base import suggestion
 from builder.spec.conditions import Occurrence, flatten
 from builder.spec.flow import FlowStep
@@ -26,6 +28,13 @@ def spec_of(agent: Agent) -> AgentSpec:
         for package in agent.packages.prefetch_related("steps")
     ]
     return AgentSpec.parse({**agent.profile.dump(), "packages": packages})
+
+
+def packages_of(agent: Agent) -> list[PackageSpec] | None:
+    """None if the draft is not valid, as when it names a plugin's tool that is gone."""
+    with suppress(Invalid):
+        return spec_of(agent).packages
+    return None
 
 
 def exported(agent: Agent, environment: str | None = None) -> tuple[AgentSpec, Version | None]:
@@ -61,7 +70,7 @@ def save(agent: Agent, spec: AgentSpec) -> Agent:
     """Make `spec` the draft of a new or existing agent. Nothing is deployed."""
     agent.take(spec)
     agent.save()
-    if spec_of(agent) != spec:
+    if packages_of(agent) != spec.packages:
         agent.packages.all().delete()
         steps = create_steps(spec, workspace_id=agent.workspace_id)
         create_packages(spec, steps, workspace_id=agent.workspace_id, agent=agent)

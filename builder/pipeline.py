@@ -201,7 +201,7 @@ def publish(job: Job) -> None:
 
 def swap_in(job: Job, agent: Agent, spec: AgentSpec) -> None:
     packages = Package.objects.filter(staged_by=job)
-    if drafts.spec_of(agent).packages == spec.packages:
+    if drafts.packages_of(agent) == spec.packages:
         packages.delete()  # Unchanged rows keep their ids, and so their admin links.
     else:
         agent.packages.all().delete()

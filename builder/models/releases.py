@@ -1,7 +1,9 @@
+from contextlib import suppress
 from typing import Any
 
 from django.db import models
 
+from builder.errors import Invalid
 from builder.models.agents import Agent
 from builder.models.workspaces import Scoped
 from builder.spec.agent import AgentSpec, ShippedSpec
@@ -39,8 +41,9 @@ class Version(Scoped):
         """The newest or a deployed version if it has this spec, or else a new one. Call it in a transaction."""
         newest = agent.versions.first()
         for version in filter(None, [newest, *agent.versions.filter(deployments__isnull=False)]):
-            if version.spec == spec:
-                return version
+            with suppress(Invalid):  # It may name a plugin's tool or flow that is gone.
+                if version.spec == spec:
+                    return version
         return agent.versions.create(
             workspace_id=agent.workspace_id,
             number=newest.number + 1 if newest else 1,

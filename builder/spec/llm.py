@@ -133,6 +133,8 @@ class Role(Spec):
     def check_prompt(self) -> Self:
         if self.prompt and self.prompt_template:
             raise ValueError("give either a prompt or a prompt template, not both")
+        if self.summarize_history and self.history < 0:
+            raise ValueError("needs a number for history, so that there is something to summarise")
         return self
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ from langchain_core.tools import ToolException
 from builder import limits
 from builder.spec.llm import RAG_SEARCH
 from builder.spec.tools import LIST_AGENTS
-from runtime.engine import calls
+from runtime.engine import calls, summary
 from runtime.engine.floor import Floor, Seat
 from runtime.engine.records import Handoff
 from runtime.engine.task_model import TaskModel
@@ -57,7 +57,8 @@ class Loop:
         self.schemas = [*(tool.schema for tool in self.tools.values()), *member.team_tools.values()]
         for trouble in troubles:
             self.model.note("tools_missing", {"cause": trouble})
-        parts = [member.prompt.text(turn, is_new=self.seat.is_new), MISSING_TOOLS if troubles else ""]
+        recap = await summary.recap(self.model)
+        parts = [member.prompt.text(turn, is_new=self.seat.is_new), MISSING_TOOLS if troubles else "", recap]
         self.system = [Message("system", prompt)] if (prompt := "\n\n".join(filter(None, parts))) else []
         self.floor.keep()
 

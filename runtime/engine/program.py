@@ -64,7 +64,9 @@ class Program:
         self.history = max(
             (limits.HISTORY_EXCHANGES if role.history < 0 else role.history for role in roles), default=0
         )
-        self.remembers = any(spec.steps(FlowStep)) or any(word in source for word in ("longTerm", "long_term"))
+        self.summarizes = any(role.summarize_history for role in roles)
+        uses_properties = bool(re.search(r"longTerm|long_term|properties[.\[]", source))
+        self.remembers = uses_properties or any(spec.steps(FlowStep))
         self.reads_past = "memory.past" in source
         parses_secrets = bool(re.search(r",\s*secret\s*\)", source))
         self.has_secrets = parses_secrets or "secret" in scopes | asks or any(spec.steps(InterviewStep))

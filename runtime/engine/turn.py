@@ -71,6 +71,8 @@ class Turn:
     remembered: dict[str, Any]
     """The user's long-term properties."""
 
+    history_numbers: list[int] = field(default_factory=list)
+    """The number of each exchange's turn."""
     step_number: int = 0
     memory: Memory = field(default_factory=Memory)
     chosen: Offer | None = None
@@ -140,7 +142,8 @@ class Turn:
         kind, key = self.caller.kind, f"{self.record.conversation}-{self.record.number}"
         # A member's number must not pass for a customer's, and anybody can send a context.
         user = f"{kind}:{self.user}" if kind in ("member", "terminal") else self.user
-        return ToolContext(self.resources, user, self.properties, key, ask_model, self.context if kind == "key" else {})
+        trusted = self.context if kind == "key" else {}
+        return ToolContext(self.resources, user, self.properties, key, ask_model, trusted, reveal=self.reveal)
 
     def values(self) -> dict[str, Any]:
         """The roots of paths and templates."""

@@ -9,6 +9,7 @@ from django.utils import timezone
 from builder import crypto, drafts, pipeline, tasks, workers
 from builder.errors import Invalid, PlatformError
 from builder.models import Agent, Connection, Deployment, Job, Package, Step, Version
+from builder.registry import TOOLS
 from builder.spec.short_form import expand
 
 FILE = {"name": "Support", "intro": "Hi", "prompt": "Help."}
@@ -140,3 +141,9 @@ def test_simultaneous_applies_of_one_file_make_one_version(transactional_db, ope
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(apply, range(4))) == [1] * 4
     assert rows() == ONE_AGENT
+
+
+def test_a_file_repairs_an_agent_whose_tool_is_gone(deploy, monkeypatch):
+    deploy(tools=["calculator"])
+    monkeypatch.delitem(TOOLS, "calculator")
+    assert deploy(tools=["datetime"]).deployments.get().version.number == 2

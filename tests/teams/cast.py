@@ -3,6 +3,8 @@
 import itertools
 import json
 
+from builder.models import Connection
+
 
 def use(tool, **arguments):
     return [(tool, arguments)]
@@ -17,6 +19,11 @@ class Cast:
 
     def __init__(self):
         self.lines, self.requests, self.ids = [], [], itertools.count()
+
+    def connect(self, caller, url):
+        connection = Connection(name="main", provider="openai-compatible", base_url=f"{url}/v1", model="cast")
+        connection.prepare(caller, "")
+        connection.store(caller)
 
     def script(self, *lines):
         """Each line is a part and its reply: a text, a list of calls, or an HTTP status."""

@@ -1,6 +1,5 @@
 import pytest
 
-from builder.models import Connection
 from tests.support.servers import serving
 from tests.teams.cast import Cast
 
@@ -15,9 +14,7 @@ def cast_server():
 def cast(cast_server, api, operator):
     cast, url = cast_server
     cast.lines, cast.requests = [], []
-    connection = Connection(name="main", provider="openai-compatible", base_url=f"{url}/v1", model="cast")
-    connection.prepare(operator, "")
-    connection.store(operator)
+    cast.connect(operator, url)
     yield cast
     assert not cast.lines
 
