@@ -21,6 +21,13 @@ export function idempotencyKey() {
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (number) => number.toString(36)).join("-");
 }
 
+/** A whole number too long for JavaScript stays text, so that an approval never shows other digits. */
+function parse(json) {
+  return JSON.parse(json, (_, value, context) =>
+    Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value,
+  );
+}
+
 /** A turn's events up to `done`. Throws if the stream breaks off before it. */
 async function* eventsOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -31,7 +38,7 @@ async function* eventsOf(response) {
     const lines = (unfinished + value).split("\n");
     unfinished = lines.pop();
     for (const line of lines.filter((each) => each.startsWith("data:"))) {
-      const event = JSON.parse(line.slice("data:".length));
+      const event = parse(line.slice("data:".length));
       yield event;
       if (event.type === "done") return;
     }
@@ -90,12 +97,17 @@ export class Api {
     return eventsOf(await this.#request(`/conversations/${id}/turns/${number}/events/`, { signal }));
   }
 
+  /** Resolves, with the events of the turn as it goes on, once the server has taken the decision. */
+  async decide(approval, decision, signal) {
+    return eventsOf(await this.#request(`/approvals/${approval}/`, { body: { decision, stream: true }, signal }));
+  }
+
   stop(id) {
     return this.#request(`/conversations/${id}/stop/`, { body: {} });
   }
 
   async #json(path, options) {
-    return (await this.#request(path, options)).json().catch(unreachable);
+    return (await this.#request(path, options)).text().then(parse).catch(unreachable);
   }
 
   async #request(path, { query, body, headers, signal } = {}) {

@@ -1,8 +1,7 @@
 import { ApiError, idempotencyKey } from "./api.js";
+import { Follower } from "./follower.js";
 import { strings } from "./strings.js";
-import { HIDDEN, applyEvent, runningTurn, standing } from "./turns.js";
-
-const LONGEST_PAUSE_MS = 8000;
+import { HIDDEN, isRunning, resume, runningTurn, standing } from "./turns.js";
 
 function cause(error) {
   if (!(error instanceof ApiError)) throw error;
@@ -13,8 +12,10 @@ function cause(error) {
 /** The open conversation: it calls the API and tells `view` what to show. */
 export class Chat {
   id = null;
-  turns = [];
   ended = false;
+  /** With those that were retried: the server keeps one that had a side effect, and says so only at the end. */
+  #turns = [];
+  #follower;
   /** Aborted on leaving a conversation, so that a late answer never lands in the next one. */
   #visit = new AbortController();
   /** The message that the server is not known to have. Sending it again reuses its key. */
@@ -23,10 +24,30 @@ export class Chat {
 
   constructor(api, store, view) {
     Object.assign(this, { api, store, view });
+    this.#follower = new Follower(api, {
+      grew: (turn) => view.grew(turn),
+      resumed: () => view.show(this),
+      settled: (turn) => {
+        this.ended ||= turn.ends_conversation;
+        view.show(this);
+        view.finished(turn);
+      },
+      lost: () => view.notify(strings.reconnecting),
+      reconnected: () => view.notify(null),
+    });
+  }
+
+  get turns() {
+    return standing(this.#turns);
   }
 
   get running() {
-    return this.turns.at(-1)?.status === "running";
+    return this.#turns.some(isRunning);
+  }
+
+  /** Until staff decide, the server takes no message. */
+  get waitsForStaff() {
+    return this.#turns.some(({ approvals }) => approvals.some(({ kind }) => kind === "staff"));
   }
 
   /** Open the remembered conversation, or a new one. */
@@ -38,13 +59,16 @@ export class Chat {
   async open(id, { evenIfEnded = true } = {}) {
     this.#visit.abort();
     const { signal } = (this.#visit = new AbortController());
-    Object.assign(this, { id: null, turns: [], ended: false });
+    this.#follower.stop();
+    this.#turns = [];
+    Object.assign(this, { id: null, ended: false });
     this.view.notify(null);
     this.view.show(this);
     try {
       const [conversation, turns] = await this.#load(id, evenIfEnded);
       if (signal.aborted) return;
-      Object.assign(this, { id: conversation.id, turns: standing(turns), ended: conversation.status === "ended" });
+      this.#turns = turns;
+      Object.assign(this, { id: conversation.id, ended: conversation.status === "ended" });
     } catch (error) {
       if (!signal.aborted) this.#report(error, cause(error), () => this.open(id, { evenIfEnded }));
       return;
@@ -53,12 +77,12 @@ export class Chat {
     this.#recoverUnsent();
     this.view.show(this);
     this.view.opened(this);
-    if (this.running) await this.#follow(this.turns.at(-1), null, signal);
+    await this.#follow();
   }
 
   /** `typed` text goes back into the composer if it cannot be sent. `secret` text is never shown or stored. */
   async send(text, { typed = false, secret = false, retry = false } = {}) {
-    const { id, turns } = this;
+    const [id, turns] = [this.id, this.#turns];
     const { signal } = this.#visit;
     const after = turns.at(-1).number;
     const again = this.#unsent?.id === id && this.#unsent.text === text && this.#unsent.retry === retry;
@@ -67,7 +91,7 @@ export class Chat {
     if (typed && !secret) this.store.set("unsent", message);
 
     const turn = runningTurn(secret ? HIDDEN : text, retry);
-    this.turns = standing([...turns, turn]);
+    this.#turns = [...turns, turn];
     this.#stopWanted = false;
     this.view.notify(null);
     this.view.show(this);
@@ -78,7 +102,7 @@ export class Chat {
       accepted = await this.api.send(id, message, signal);
     } catch (error) {
       if (signal.aborted) return;
-      this.turns = turns;
+      this.#turns = turns;
       this.ended = error.status === 410;
       this.view.show(this);
       if (typed) this.view.restore(text, { secret });
@@ -89,9 +113,31 @@ export class Chat {
     turn.number = accepted.number;
     if (this.#stopWanted) this.stop();
     this.view.written();
-    await this.#follow(turn, accepted.events, signal);
-    // Another tab wrote in between.
-    if (turn.number > after + 1 && !signal.aborted) await this.open(id);
+    const anotherTabWrote = turn.number > after + 1;
+    await (anotherTabWrote ? this.open(id) : this.#follow({ turn, events: accepted.events }));
+  }
+
+  /** However the request ends, following the turn shows what was in fact decided. */
+  async decide(turn, approval, decision) {
+    if (turn.deciding) return;
+    const { signal } = this.#visit;
+    this.#follower.stop();
+    turn.deciding = true;
+    this.view.notify(null);
+    this.view.show(this);
+    this.view.sending();
+
+    let events;
+    try {
+      events = await this.api.decide(approval.id, decision, signal);
+      resume(turn);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#report(error, error.transient ? strings.notConfirmed(cause(error)) : cause(error));
+    }
+    turn.deciding = false;
+    this.view.show(this);
+    await this.#follow({ turn, events });
   }
 
   retry() {
@@ -102,7 +148,17 @@ export class Chat {
     if (!this.running) return;
     // Until the server has numbered the turn, there is nothing for it to stop.
     this.#stopWanted = this.turns.at(-1).number === undefined;
-    if (!this.#stopWanted) await this.api.stop(this.id).catch((error) => this.#report(error, cause(error)));
+    if (!this.#stopWanted) await this.#cancel();
+  }
+
+  /** Give up waiting for an approval. */
+  async withdraw() {
+    await this.#cancel();
+    await this.#follow();
+  }
+
+  #cancel() {
+    return this.api.stop(this.id).catch((error) => this.#report(error, cause(error)));
   }
 
   async #load(id, evenIfEnded) {
@@ -116,33 +172,14 @@ export class Chat {
     return [conversation, [conversation.opening]];
   }
 
-  /** Draw a turn's events until it is done, asking for them anew whenever the stream breaks. */
-  async #follow(turn, events, signal) {
-    for (let pause = 250; turn.status === "running"; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
-      try {
-        if (!events) {
-          events = await this.api.events(this.id, turn.number, signal);
-          turn.messages = [];
-          this.view.notify(null);
-        }
-        for await (const event of events) {
-          if (signal.aborted) return;
-          applyEvent(turn, event);
-          this.view.grew(turn);
-        }
-      } catch (error) {
-        if (signal.aborted) return;
-        if (error.status === 404) return this.#replaceGone();
-        if (!error.transient) return this.#report(error, cause(error), () => this.open(this.id));
-        if (!events) this.view.notify(strings.reconnecting);
-        events = null;
-        await new Promise((resolve) => setTimeout(resolve, pause));
-        if (signal.aborted) return;
-      }
+  async #follow(opened) {
+    const numbered = this.#turns.filter(({ number }) => number !== undefined);
+    try {
+      await this.#follower.follow(this.id, numbered, opened);
+    } catch (error) {
+      if (error.status === 404) await this.#replaceGone();
+      else this.#report(error, cause(error), () => this.open(this.id));
     }
-    this.ended = turn.ends_conversation;
-    this.view.show(this);
-    this.view.finished(turn);
   }
 
   async #replaceGone() {

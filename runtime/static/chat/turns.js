@@ -4,7 +4,20 @@
 export const HIDDEN = "••••••••";
 
 export function runningTurn(input, retry) {
-  return { input, retry, status: "running", text: "", messages: [], quick_replies: [] };
+  return { input, retry, status: "running", text: "", messages: [], quick_replies: [], approvals: [] };
+}
+
+export const isRunning = (turn) => turn.status === "running";
+export const isWaiting = (turn) => turn.status === "waiting_for_approval";
+export const isUnfinished = (turn) => isRunning(turn) || isWaiting(turn);
+
+/** Differs whenever a turn has moved on, even from one pause to the next. */
+export function stateOf({ status, approvals }) {
+  return [status, ...approvals.map(({ id }) => id)].join(" ");
+}
+
+export function resume(turn) {
+  Object.assign(turn, { status: "running", approvals: [] });
 }
 
 function setPart(parts, part) {
@@ -13,8 +26,7 @@ function setPart(parts, part) {
   else parts.push(part);
 }
 
-export function applyEvent(turn, event) {
-  const parts = turn.messages;
+export function applyEvent(parts, event) {
   switch (event.type) {
     case "delta":
       if (parts.at(-1)?.type === "text") parts.at(-1).text += event.text;
@@ -29,12 +41,24 @@ export function applyEvent(turn, event) {
     case "progress":
       setPart(parts, event);
       break;
-    case "done":
-      Object.assign(turn, event.turn);
+    case "handoff":
+      parts.push(event);
   }
 }
 
 /** Without the turns whose place a retry took. */
 export function standing(turns) {
   return turns.filter((_, index) => !turns[index + 1]?.retry);
+}
+
+export function isReached(goal) {
+  return goal.steps.at(-1).status === "done";
+}
+
+/** Who begins a turn. Its `agent` is who ends it, and a goal that is reached hands back to the agent itself. */
+export function firstSpeaker(turn, previous, agentName) {
+  const handoff = turn.messages.findIndex(({ type }) => type === "handoff");
+  if (handoff === 0) return turn.messages[0].title;
+  if (handoff < 0 && !isRunning(turn)) return turn.agent;
+  return (!(previous?.goal && isReached(previous.goal)) && previous?.agent) || agentName;
 }

@@ -1,10 +1,10 @@
-/** What an agent does besides writing: tool calls and pipeline stages. */
+/** What an agent does besides writing: tool calls, handoffs and pipeline stages. */
 import { strings } from "../strings.js";
-import { element, forScreenReaders, icon } from "./elements.js";
+import { avatar, badge, element, forScreenReaders, icon } from "./elements.js";
 
-const MARKS = { done: "check", failed: "alert" };
+const MARKS = { done: "check", failed: "alert", unknown: "alert", rejected: "cross", skipped: "dash" };
 
-function mark(status) {
+export function mark(status) {
   return element("span", { class: `mark ${status}` }, MARKS[status] && icon(MARKS[status]));
 }
 
@@ -21,14 +21,21 @@ function detail(label, value) {
 
 export class ToolView {
   root = element("div", { class: "tool" });
-  #status;
+  #drawn;
 
   show(tool, running) {
     const status = statusOf(tool, running);
-    if (status === this.#status) return;
-    this.#status = status;
-    const line = [mark(status), element("span", {}, `${strings.tool[status]} `, element("b", {}, tool.name))];
+    const state = `${tool.id} ${status}`;
+    if (state === this.#drawn) return;
+    this.#drawn = state;
+    const line = [
+      mark(status),
+      element("span", {}, `${strings.tool[status]} `, element("b", {}, tool.name)),
+      tool.mock && badge(strings.mock),
+    ];
     const details = [...detail(strings.toolArguments, tool.arguments), ...detail(strings.toolResult, tool.result)];
+    const caveat =
+      status === "unknown" ? strings.outcomeUnknown : tool.mock && status === "done" && strings.mockMeaning;
     this.root.replaceChildren(
       details.length
         ? element(
@@ -39,6 +46,15 @@ export class ToolView {
           )
         : element("div", { class: "tool-line" }, ...line),
     );
+    if (caveat) this.root.append(element("p", { class: "caveat" }, caveat));
+  }
+}
+
+export class HandoffView {
+  root = element("p", { class: "handoff" });
+
+  show({ title }) {
+    this.root.replaceChildren(avatar(title), element("b", {}, title), ` ${strings.tookOver}`);
   }
 }
 

@@ -10,6 +10,7 @@ function isComposing(event) {
 export class Composer {
   #secret = false;
   #ready = false;
+  #held = false;
 
   constructor(config, store, actions) {
     Object.assign(this, { config, store, actions });
@@ -50,11 +51,12 @@ export class Composer {
     return this.#secret ? this.password : this.text;
   }
 
-  show({ id, turns, running, ended }) {
+  show({ id, turns, running, ended, waitsForStaff }) {
     const secret = turns.findLast(({ status }) => status !== "running")?.ask?.kind === "secret";
     if (secret !== this.#secret) this.#clearSecret();
     this.#secret = secret;
-    this.#ready = Boolean(id) && !running && !ended;
+    this.#held = waitsForStaff;
+    this.#ready = Boolean(id) && !running && !ended && !waitsForStaff;
     this.text.hidden = secret;
     this.secretRow.hidden = !secret;
     this.send.hidden = running;
@@ -109,10 +111,11 @@ export class Composer {
     const length = text.length > most ? [...text].length : text.length;
     const tooLong = length > most;
     this.send.disabled = !this.#ready || !length || tooLong;
-    const hint = tooLong ? strings.tooLong(length, most) : this.#secret || this.box.hidden ? "" : strings.keys;
+    const advice = this.#held ? strings.heldForStaff : this.#secret || this.box.hidden ? "" : strings.keys;
     this.hint.setAttribute("aria-live", tooLong ? "polite" : "off");
     this.hint.classList.toggle("too-long", tooLong);
-    this.hint.textContent = hint;
+    this.hint.classList.toggle("held", this.#held);
+    this.hint.textContent = tooLong ? strings.tooLong(length, most) : advice;
   }
 
   #clearSecret() {

@@ -1,11 +1,13 @@
 import { Composer } from "./composer.js";
 import { button, element, icon } from "./elements.js";
+import { GoalView } from "./goal.js";
 import { Transcript } from "./transcript.js";
 
 const touch = matchMedia("(pointer: coarse)");
 
 /** The transcript and the composer, as a `Chat` drives them. */
 export class ConversationView {
+  #goal = new GoalView();
   #notice = element("div", { class: "notice", role: "alert" });
   #announcer = element("div", { class: "visually-hidden", role: "status" });
 
@@ -14,11 +16,12 @@ export class ConversationView {
     this.transcript = new Transcript(config, actions);
     this.composer = new Composer(config, store, actions);
     const dock = element("div", { class: "dock" }, this.#notice, this.composer.root);
-    this.root = element("div", { class: "conversation" }, this.transcript.root, dock, this.#announcer);
+    this.root = element("div", { class: "conversation" }, this.#goal.root, this.transcript.root, dock, this.#announcer);
   }
 
   show(chat) {
     const focused = document.activeElement;
+    this.#goal.show(chat);
     this.transcript.show(chat);
     this.composer.show(chat);
     this.actions.moved(chat.ended ? null : chat.turns.findLast(({ status }) => status === "completed")?.position);

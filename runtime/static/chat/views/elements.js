@@ -5,14 +5,19 @@ const ICONS = {
   alert: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zm0 5v5m0 3.5v.01",
   check: "M5 12.5l4.5 4.5L19 7.5",
   chevron: "M9 6l6 6-6 6",
+  clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zm0 4.5V12l3 2",
   copy: "M11 9h7a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2h-7a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2zM5 15a2 2 0 0 1-1-2V6a2 2 0 0 1 2-2h7a2 2 0 0 1 2 1",
+  cross: "M7 7l10 10M17 7 7 17",
+  dash: "M7 12h10",
   down: "M12 5v14m-6-6 6 6 6-6",
   eye: "M2 12c5-9 15-9 20 0-5 9-15 9-20 0zm10-3a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
   eyeOff: "M2 12c5-9 15-9 20 0-5 9-15 9-20 0zm2-8 16 16",
   lock: "M7 11h10a2 2 0 0 1 2 2v5a2 2 0 0 1-2 2H7a2 2 0 0 1-2-2v-5a2 2 0 0 1 2-2zm1 0V8a4 4 0 0 1 8 0v3",
   moon: "M20 14a8.3 8.3 0 1 1-10-10 7.5 7.5 0 0 0 10 10z",
+  page: "M14 3H7a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8zm0 0v5h5",
   plus: "M12 5v14M5 12h14",
   retry: "M20 4v5h-5m4.5 0A8 8 0 1 0 20 13",
+  shield: "M12 3l7.5 3v5.5c0 4.5-3 8-7.5 9.5-4.5-1.5-7.5-5-7.5-9.5V6zm-3 9 2 2 4-4",
   sidebar: "M6 4h12a3 3 0 0 1 3 3v10a3 3 0 0 1-3 3H6a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3zm3.5 0v16",
   stop: "M7 7h10v10H7z",
   up: "M12 19V5m-6 6 6-6 6 6",
@@ -69,7 +74,11 @@ export function forScreenReaders(text, tag = "span") {
 }
 
 export function avatar(name) {
-  return element("span", { class: "avatar", "aria-hidden": "true" }, [...name][0].toUpperCase());
+  return element("span", { class: "avatar", "aria-hidden": "true", "data-initial": [...name][0].toUpperCase() });
+}
+
+export function badge(text) {
+  return element("span", { class: "badge" }, text);
 }
 
 async function writeClipboard(text) {

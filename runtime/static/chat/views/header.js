@@ -1,6 +1,6 @@
 import { Store } from "../storage.js";
 import { strings } from "../strings.js";
-import { element, iconButton } from "./elements.js";
+import { badge, element, iconButton } from "./elements.js";
 
 function themeToggle() {
   const { dataset } = document.documentElement;
@@ -35,7 +35,7 @@ export class Header {
         { class: "bar" },
         sidebarOpener,
         element("h1", {}, agent.name),
-        environment === "test" && element("span", { class: "badge" }, strings.testEnvironment),
+        environment === "test" && badge(strings.testEnvironment),
         element("span", { class: "spacer" }),
         this.#position,
         adminUrl && element("a", { class: "admin", href: adminUrl }, isWizard ? strings.admin : strings.editAgent),

@@ -45,9 +45,10 @@ export class Transcript {
   }
 
   show({ turns, ended }) {
-    const nodes = turns.map((turn) => {
+    const nodes = turns.map((turn, index) => {
       if (isBlankOpening(turn)) return turns.length === 1 && this.welcome;
-      if (!this.#views.has(turn)) this.#views.set(turn, new TurnView(turn, this.config, this.actions));
+      if (!this.#views.has(turn))
+        this.#views.set(turn, new TurnView(turn, turns[index - 1], this.config, this.actions));
       const view = this.#views.get(turn);
       view.show(turn === turns.at(-1) && !ended);
       return view.root;

@@ -1,11 +1,13 @@
 import { strings } from "../strings.js";
-import { HIDDEN } from "../turns.js";
-import { ChecklistView, ToolView } from "./activity.js";
+import { HIDDEN, firstSpeaker, isRunning, isUnfinished, stateOf } from "../turns.js";
+import { ChecklistView, HandoffView, ToolView } from "./activity.js";
+import { approvalCard } from "./approval.js";
 import { avatar, button, copyButton, element, forScreenReaders, icon, iconButton, setChildren } from "./elements.js";
 import { MarkdownView } from "./markdown.js";
 import { quickReplies, withdrawChanges } from "./replies.js";
+import { sourceList } from "./sources.js";
 
-const PART_VIEWS = { text: MarkdownView, tool: ToolView, checklist: ChecklistView };
+const PART_VIEWS = { text: MarkdownView, tool: ToolView, handoff: HandoffView, checklist: ChecklistView };
 
 /** A turn's parts, with each run of stages as one checklist. */
 function grouped(parts) {
@@ -30,12 +32,14 @@ export class TurnView {
     element("i"),
     element("i"),
   );
+  #avatar = element("span");
+  #heading = forScreenReaders("", "h2");
+  #speaker = element("p", { class: "speaker", "aria-hidden": "true" });
   #views = [];
   #drawn;
 
-  constructor(turn, config, actions) {
-    Object.assign(this, { turn, config, actions });
-    const { name } = config.agent;
+  constructor(turn, previous, config, actions) {
+    Object.assign(this, { turn, previous, config, actions });
     this.root = element(
       "div",
       { class: "turn" },
@@ -43,8 +47,8 @@ export class TurnView {
       element(
         "div",
         { class: "reply" },
-        avatar(name),
-        element("div", {}, forScreenReaders(strings.agentSaid(name), "h2"), this.#parts, this.#footer),
+        this.#avatar,
+        element("div", {}, this.#heading, this.#speaker, this.#parts, this.#footer),
       ),
     );
   }
@@ -52,25 +56,28 @@ export class TurnView {
   /** What a screen reader hears when the turn ends. */
   get spoken() {
     const { error, status } = this.turn;
-    return [this.#parts.innerText, error?.message, status === "cancelled" && strings.stopped]
+    const requests = [...this.#footer.querySelectorAll(".request")].map((request) => request.innerText);
+    return [this.#parts.innerText, ...requests, error?.message, status === "cancelled" && strings.stopped]
       .filter(Boolean)
       .join("\n");
   }
 
   /** `answerable`: it is the last turn of a conversation that goes on. */
   show(answerable) {
-    const state = `${this.turn.status} ${answerable}`;
+    const { turn, config, actions } = this;
+    const state = `${stateOf(turn)} ${turn.deciding} ${answerable}`;
     if (state === this.#drawn) return;
     this.#drawn = state;
     this.root.classList.toggle("answerable", answerable);
-    this.#input.textContent = this.turn.input;
+    this.#input.textContent = turn.input;
     this.showParts();
     withdrawChanges(this.#parts);
-    setChildren(this.#footer, this.turn.status === "running" ? [] : this.#outcome(answerable));
+    const cards = turn.approvals.map((approval) => approvalCard(approval, turn, config, actions));
+    setChildren(this.#footer, isUnfinished(turn) ? cards : this.#outcome(answerable));
   }
 
   showParts() {
-    const running = this.turn.status === "running";
+    const running = isRunning(this.turn);
     const parts = grouped(this.turn.messages);
     this.#views = parts.map((part, index) => {
       const View = PART_VIEWS[part.type];
@@ -79,12 +86,24 @@ export class TurnView {
       return view;
     });
     const last = parts.at(-1);
-    const silent = running && (!last || (last.type === "tool" && last.status !== "running"));
+    const silent = running && (!last || last.type === "handoff" || (last.type === "tool" && last.status !== "running"));
     setChildren(this.#parts, [...this.#views.map(({ root }) => root), silent && this.#typing]);
+    this.#showSpeaker();
+  }
+
+  /** A member of a team is named. The agent itself is not, and a handoff names its own. */
+  #showSpeaker() {
+    const { name } = this.config.agent;
+    const speaker = firstSpeaker(this.turn, this.previous, name);
+    this.#speaker.hidden = speaker === name || this.turn.messages[0]?.type === "handoff";
+    if (speaker === this.#speaker.textContent) return;
+    this.#speaker.textContent = speaker;
+    this.#heading.textContent = strings.agentSaid(speaker);
+    this.#avatar.replaceWith((this.#avatar = avatar(speaker)));
   }
 
   #outcome(answerable) {
-    const { error, input, messages, status, text } = this.turn;
+    const { error, input, messages, sources, status, text } = this.turn;
     const { isWizard } = this.config;
     const retry = answerable &&
       input &&
@@ -96,6 +115,7 @@ export class TurnView {
       !error && retry && iconButton("retry", strings.retry, retry),
     ].filter(Boolean);
     return [
+      sources?.length > 0 && sourceList(sources),
       error &&
         element(
           "div",
