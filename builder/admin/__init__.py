@@ -1,5 +1,5 @@
 """The admin. Importing a module registers its pages on `builder.admin.site.site`."""
 
-from builder.admin import agents, credentials, packages, people, releases, services, steps
+from builder.admin import agents, credentials, openapi, packages, people, releases, roles, services, steps
 
-__all__ = ["agents", "credentials", "packages", "people", "releases", "services", "steps"]
+__all__ = ["agents", "credentials", "openapi", "packages", "people", "releases", "roles", "services", "steps"]

@@ -8,10 +8,10 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
 from builder import drafts, pipeline
-from builder.admin import deploying, display, overview
+from builder.admin import deploying, display, overview, vocabulary
 from builder.admin.base import ScopedAdmin
 from builder.admin.current import caller_of
-from builder.admin.forms.agents import AgentForm, NewAgentForm, UploadForm
+from builder.admin.forms.agents import AgentForm, NewAgentForm, UploadForm, first_task
 from builder.admin.site import site
 from builder.errors import PlatformError
 from builder.models import Agent
@@ -70,7 +70,8 @@ class AgentAdmin(ScopedAdmin):
     def page_context(self, request: HttpRequest, row: Agent | None) -> dict[str, Any]:
         # A form that failed may have left its name on `row`, and the overview shows what is saved.
         saved = overview.of(self.get_object(request, str(row.pk))) if row else {}
-        return {"show_save_and_continue": False, **saved}
+        names = vocabulary.of(row, first_task(row)) if row else {}
+        return {"show_save_and_continue": False, "vocabulary": names, **saved}
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         form.store()

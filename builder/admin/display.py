@@ -11,11 +11,18 @@ from django.utils.timesince import timesince
 
 from builder import links
 from builder.models import STEP_MODELS, Agent, Deployment, Environment, Package, Step
+from builder.roles import RoleDraft
 
 
 def url_of(row: Model) -> str:
     options = (STEP_MODELS[row.type] if isinstance(row, Step) else row)._meta
     return reverse(f"admin:{options.app_label}_{options.model_name}_change", args=[row.pk])
+
+
+def role_url(page: str, draft: RoleDraft, **query: str) -> str:
+    """The page "member", "tool", "try" or "openapi" of a task or of one of its members."""
+    member = {"member": draft.member} if draft.member else {}
+    return reverse(f"admin:role_{page}", args=[draft.task.pk], query=member | query)
 
 
 def link_to(row: Model | None, text: str = "") -> str:

@@ -12,7 +12,7 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 from unfold.sites import UnfoldAdminSite
 from unfold.widgets import UnfoldAdminPasswordWidget
 
@@ -23,6 +23,7 @@ from builder.errors import PlatformError
 from builder.models import Agent, Connection, Package, Workspace
 from builder.spec.agent import WIZARD
 
+View = Callable[..., HttpResponse]
 AGENTS_AT_HOME = 12
 WITHOUT_WORKSPACE = {"logout", "password_change", "password_change_done", "jsi18n"}
 
@@ -53,6 +54,19 @@ def open_workspace(request: HttpRequest) -> HttpResponse | None:
 
 class Site(UnfoldAdminSite):
     index_title = "Home"
+    own_pages: list[URLPattern] = []
+
+    def route(self, route: str, name: str) -> Callable[[View], View]:
+        """Register a page that belongs to no model."""
+
+        def register(view: View) -> View:
+            self.own_pages.append(path(route, self.admin_view(view), name=name))
+            return view
+
+        return register
+
+    def get_urls(self) -> list[Any]:
+        return [*self.own_pages, *super().get_urls()]
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
         @wraps(view)

@@ -10,10 +10,16 @@ from builder.admin import display, vocabulary
 from builder.admin.base import ScopedAdmin
 from builder.admin.forms import layout
 from builder.admin.forms.base import ScopedForm
+from builder.admin.forms.roles import role_section
 from builder.admin.forms.sections import Section
 from builder.admin.packages import numbered
 from builder.admin.site import site
-from builder.models import STEP_MODELS, Package, Step
+from builder.models import STEP_MODELS, LangChainTask, Package, Step
+from builder.roles import RoleDraft
+
+
+def draft_of(step: Step | None) -> RoleDraft | None:
+    return RoleDraft(step) if isinstance(step, LangChainTask) and step.pk else None
 
 
 class StepForm(ScopedForm):
@@ -23,7 +29,12 @@ class StepForm(ScopedForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.section = Section(self, self.instance.SPEC, self.instance.data if self.instance.pk else {})
+        step, draft = self.instance, draft_of(self.instance)
+        shown = layout.names_in(layout.step(step.SPEC, draft))
+        if draft:
+            self.section = role_section(self, step.SPEC, draft, shown)
+        else:
+            self.section = Section(self, step.SPEC, step.data if step.pk else {}, shown)
         package: Any = self.fields["package"]
         package.required = not self.instance.pk or bool(self.instance.package_id)
         package.label_from_instance = display.package_label
@@ -63,14 +74,14 @@ class StepAdmin(ScopedAdmin):
         return display.link_to(step.package)
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        return layout.step(self.model.SPEC)
+        return layout.step(self.model.SPEC, draft_of(obj))
 
     def page_context(self, request: HttpRequest, row: Step | None) -> dict[str, Any]:
         wanted = str(row.package_id if row else request.GET.get("package"))
         packages = site.get_model_admin(Package).get_queryset(request)
         package = packages.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
         agent = package.agent if package else None
-        return {"part_of": agent, "vocabulary": vocabulary.of(agent)}
+        return {"part_of": agent, "vocabulary": vocabulary.of(agent, draft_of(row))}
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         obj.save()

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from builder.admin.forms.whitelist import tool_names
 from builder.errors import Invalid
 from builder.models import Agent, Step
-from builder.spec.llm import LlmStep
+from builder.roles import RoleDraft
+from builder.spec.flow import CANCELLED, COMPLETED, FAILED, WAITING, FlowStep
+from builder.spec.http_step import HttpStep
+from builder.spec.llm import MAIN, LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
@@ -17,16 +21,28 @@ BUILT_IN = {
     "meanings": ["*"],
     "rules": [],
     "values": ["memory.current.input"],
+    "bindings": ["user.id", "conversation.id"],
 }
 
 
-def of(agent: Agent | None) -> dict[str, list[str]]:
+def of(agent: Agent | None, draft: RoleDraft | None = None) -> dict[str, list[str]]:
+    """With what the prompts of the role in `draft` can mention."""
     found: dict[str, set[str]] = {kind: set() for kind in BUILT_IN}
     for step in Step.objects.filter(package__agent=agent) if agent else []:
         with suppress(Invalid):  # The page that repairs such a step needs suggestions too.
             for kind, name in names_in(step.spec):
                 found[kind].add(name)
-    return {kind: [*sorted(found[kind] - {"", *given}), *given] for kind, given in BUILT_IN.items()}
+    found["bindings"] = {name for name in found["values"] if name.startswith("properties.")}
+    names = {kind: [*sorted(found[kind] - {"", *given}), *given] for kind, given in BUILT_IN.items()}
+    return names | {"mentions": list(mentions_of(draft)) if draft else []}
+
+
+def mentions_of(draft: RoleDraft) -> Iterator[str]:
+    task = draft.task.config
+    yield from (f"agent:{name}" for name in (MAIN, *draft.members) if name != (draft.member or MAIN))
+    yield from (f"tool:{name}" for name in tool_names(draft))
+    yield from (f"prompt:{prompt['name']}" for prompt in task.get("prompts", []))
+    yield from (f"pipeline:{pipeline['name']}" for pipeline in task.get("pipelines", []))
 
 
 def names_in(step: BaseStep) -> Iterator[tuple[str, str]]:
@@ -41,6 +57,12 @@ def names_in(step: BaseStep) -> Iterator[tuple[str, str]]:
         case PropertiesStep():
             yield from (("values", f"properties.{each.name}") for each in step.set)
             yield from (("actions", action) for each in step.set for action in each.actions)
+        case HttpStep():
+            for call in step.calls:
+                yield from (("actions", action) for action in (*call.actions, *call.on_success, *call.on_failure))
+                yield from (("values", f"properties.{call.name}.{part}") for part in ("body", "status"))
+        case FlowStep():
+            yield from (("actions", action) for action in (*step.actions, WAITING, COMPLETED, CANCELLED, FAILED))
         case LlmStep():
             yield "values", f"memory.current.llm.{step.id}"
             yield from (("actions", action) for action in step.actions)

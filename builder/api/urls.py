@@ -4,7 +4,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
-from builder.api import agents, credentials, errors, releases, schema, services, steps
+from builder.api import agents, credentials, errors, releases, schema, services, steps, tools
 from builder.models import Flow, HttpCallSet, OutputSet, Parser, PropertySet, RuleSet
 
 router = SimpleRouter()
@@ -29,6 +29,8 @@ router.register("jobs", releases.JobViewSet)
 urlpatterns = [
     path("v1/", include(router.urls)),
     path("v1/apply/", releases.ApplyView.as_view()),
+    path("v1/openapi-operations/", tools.OperationsView.as_view()),
+    path("v1/agents/<slug:slug>/import-tools/", tools.ImportView.as_view()),
     path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="api-schema"),
     path("schema/agent-file/", schema.agent_file_schema),
     path("docs/", TemplateView.as_view(template_name="api/docs.html"), name="api-docs"),

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from runtime.workbench.api import TryView
+
+urlpatterns = [path("api/v1/agents/<slug:slug>/tools/<str:name>/try/", TryView.as_view())]

@@ -6,22 +6,24 @@ from unfold import widgets
 from builder import drafts, limits
 from builder.admin.forms import layout
 from builder.admin.forms.base import ScopedForm, as_sentence
-from builder.admin.forms.fields import field_for
-from builder.admin.forms.intro import RUN_ORDER, Intro
-from builder.admin.forms.schemas import schema_of
+from builder.admin.forms.fields import SelectField, field_for
+from builder.admin.forms.intro import Intro
+from builder.admin.forms.options import OPTIONS, Options
+from builder.admin.forms.roles import role_section
 from builder.admin.forms.sections import Section, settings_of
 from builder.errors import Invalid
-from builder.models import Agent, Environment, LangChainTask
+from builder.models import Agent, Environment
+from builder.roles import RoleDraft, tasks_of
 from builder.spec.agent import AgentSpec, Package, Profile
 from builder.spec.conditions import InputMatcher
-from builder.spec.llm import LlmStep, ModelSettings
+from builder.spec.llm import LlmStep
 from builder.spec.output import Message, Output, OutputStep
 from builder.spec.rules import Rule, RuleGroup, RulesStep
 from builder.spec.short_form import ShortForm, fields_of
 
 
-def first_task(agent: Agent) -> LangChainTask | None:
-    return LangChainTask.objects.within(agent.workspace_id).filter(package__agent=agent).order_by(*RUN_ORDER).first()
+def first_task(agent: Agent) -> RoleDraft | None:
+    return RoleDraft(task) if (task := tasks_of(agent).first()) else None
 
 
 class ProfileForm(ScopedForm):
@@ -44,21 +46,20 @@ class AgentForm(ProfileForm):
 
     @staticmethod
     def fieldsets(agent: Agent) -> list[Any]:
-        profile = ("Profile and access", {"fields": [*layout.NAMING, *layout.others(Profile)]})
-        return [*layout.model(), profile] if first_task(agent) else [profile]
+        profile = layout.fieldset("Profile and access", [*layout.NAMING, *layout.others(Profile, *layout.NAMING)])
+        return [*layout.model(draft), profile] if (draft := first_task(agent)) else [profile]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         agent = self.instance
-        self.profile = Section(self, Profile, {**agent.config, "name": agent.name, "slug": agent.slug})
+        self.profile = Section(
+            self, Profile, {**agent.config, "name": agent.name, "slug": agent.slug}, settings_of(Profile)
+        )
         self.intro = Intro(agent)
-        self.initial["intro"] = self.intro.text
-        self.fields["intro"] = field_for(settings_of(ShortForm)["intro"].schema, schema_of(ShortForm), "", 0)
-        self.task = first_task(agent)
-        if self.task:
-            self.model = Section(self, LlmStep, self.task.data, only=settings_of(ModelSettings))
-            if not self.task.config.get("enable_tools", True):
-                self.fields["tools"].help_text = "Tools are switched off on the page of this agent's LangChain task."
+        self.fields["intro"] = field_for(settings_of(ShortForm)["intro"].schema, {}, self.intro.text, Options(0))
+        self.task = draft.task if (draft := first_task(agent)) else None
+        if draft:
+            self.model = role_section(self, LlmStep, draft, layout.names_in(layout.model(draft)))
 
     def clean(self) -> None:
         if self.task and (task := self.model.parse()):
@@ -89,16 +90,26 @@ class NewAgentForm(ProfileForm):
 
     @staticmethod
     def fieldsets() -> list[Any]:
-        profile = ("Profile and access", {"fields": layout.others(Profile)})
-        return [(None, {"fields": [*layout.NAMING, "kind"]}), *layout.model(), profile]
+        profile = layout.fieldset("Profile and access", layout.others(Profile, *layout.NAMING))
+        return [layout.fieldset(None, [*layout.NAMING, "kind", "flow"]), *layout.model(None), profile]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.section = Section(self, ShortForm, {})
+        self.section = Section(self, ShortForm, {}, set(layout.names_in(self.fieldsets())) - {"flow"})
+        flows = OPTIONS["flows"](self.instance.workspace_id)
+        self.fields["flow"] = SelectField({None: "Choose…"} | flows, {}, label="Flow", required=False)
+        if flows:
+            kind: Any = self.fields["kind"]
+            kind.choices = [*kind.choices, ("flow", "A flow that is installed on this server")]
 
     def clean(self) -> None:
+        kind, flow = self.cleaned_data.get("kind"), self.cleaned_data.get("flow")
         if short := self.section.parse():
-            self.spec = without_model(short) if self.cleaned_data.get("kind") == "rules" else short.expand()
+            if kind == "flow" and not flow:
+                raise forms.ValidationError({"flow": "Choose the flow."})
+            if kind == "flow":
+                short = ShortForm(**fields_of(short, Profile), intro=short.intro, flow=flow)
+            self.spec = without_model(short) if kind == "rules" else short.expand()
             if not self.cleaned_data.get("slug"):
                 free = drafts.free_slug(self.instance.workspace_id, short.slug)
                 self.spec = self.spec.model_copy(update={"slug": free})

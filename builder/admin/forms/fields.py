@@ -1,33 +1,20 @@
 """The form field for one setting. A field that reports no change leaves the stored value exactly as it is."""
 
-import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.utils.html import escape
 from unfold import widgets
 
-from builder.admin.forms.schemas import Schema, resolve
-from builder.admin.forms.widgets import Editor, Textarea
-from builder.models import Connection
-from builder.registry import TOOLS
+from builder.admin.forms.options import Options
+from builder.admin.forms.rows import ArgumentsField, ThresholdsField
+from builder.admin.forms.schemas import Schema, resolve, standalone
+from builder.admin.forms.whitelist import ToolsField
+from builder.admin.forms.widgets import Editor, EditorField, Textarea
+from builder.spec.base import as_names
 
-
-def connections(workspace_id: int) -> dict[str, str]:
-    rows = list(Connection.objects.within(workspace_id))
-    labels = {row.name: f"{row.name} ({row.model})" if row.model else row.name for row in rows}
-    default = next((labels[row.name] for row in rows if row.is_default), "none yet")
-    return {"": f"Default: {default}"} | labels
-
-
-def tools(workspace_id: int) -> dict[str, str]:
-    return {tool.name: f"{tool.label}: {tool.summary}" for tool in TOOLS.values()}
-
-
-OPTIONS: dict[str, Callable[[int], dict[str, str]]] = {"connections": connections, "tools": tools}
+ROWS = {"arguments": ArgumentsField, "thresholds": ThresholdsField}
 
 
 class TextField(forms.CharField):
@@ -40,92 +27,79 @@ class TextField(forms.CharField):
 
 
 class NamesField(forms.CharField):
-    """The spec splits the line at its commas."""
-
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> Any:
+        return as_names(super().clean(value))
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return super().has_changed(re.sub(r"[\r\n]", "", self.prepare_value(initial or [])), data)
 
 
-class EditorField(forms.Field):
-    def bound_data(self, data: Any, initial: Any) -> Any:
-        try:
-            return self.to_python(data)
-        except ValidationError:
-            return initial
+class SelectField(forms.ChoiceField):
+    """Its choices need not be text. None is the empty one."""
+
+    def __init__(self, choices: dict[Any, str], attrs: dict[str, Any], **options: Any) -> None:
+        self.values = {self.prepare_value(value): value for value in choices}
+        labels = {self.prepare_value(value): label for value, label in choices.items()}
+        super().__init__(choices=labels, widget=widgets.UnfoldAdminSelectWidget(attrs), **options)
 
     def prepare_value(self, value: Any) -> str:
-        return json.dumps(value)
+        return "" if value is None else str(value)
 
-    def to_python(self, value: Any) -> Any:
-        try:
-            return json.loads(value or "")
-        except (ValueError, RecursionError):
-            raise ValidationError("The editor's content did not arrive. Check it and save again.") from None
+    def clean(self, value: Any) -> Any:
+        return self.values.get(super().clean(value))
 
     def has_changed(self, initial: Any, data: Any) -> bool:
-        return self.prepare_value(initial) != self.prepare_value(self.bound_data(data, initial))
+        return self.prepare_value(initial) != self.prepare_value(data)
 
 
-class ToolsField(forms.MultipleChoiceField):
-    """Ticks the registered tools. Those that have settings stay as they are."""
-
-    def __init__(self, stored: list[Any], workspace_id: int, **options: Any) -> None:
-        self.kept = [tool for tool in stored if not isinstance(tool, str)]
-        choices = {name: f"{name} (not available)" for name in self.prepare_value(stored)} | tools(workspace_id)
-        choices = {
-            name: label for name, label in choices.items() if all(name != each.get("name") for each in self.kept)
-        }
-        super().__init__(choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **options)
-
-    def prepare_value(self, value: Any) -> list[str]:
-        return [tool for tool in value or [] if isinstance(tool, str)]
-
-    def clean(self, value: Any) -> list[Any]:
-        return [*super().clean(value), *self.kept]
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return super().has_changed(self.prepare_value(initial), data)
-
-
-def field_for(schema: Schema, root: Schema, value: Any, workspace_id: int) -> forms.Field:
+def field_for(schema: Schema, root: Schema, value: Any, options: Options) -> forms.Field:
     kind, items = schema.get("type"), resolve(schema.get("items", {}), root)
     common: dict[str, Any] = {
+        "initial": value,
         "label": schema.get("title"),
         "help_text": escape(schema.get("description", "")),
         "required": "default" not in schema and kind == "string",
     }
-    if schema.get("options") == "tools":
-        return ToolsField(value or [], workspace_id, **common)
-    if choices := choices_of(schema, workspace_id) or choices_of(items, workspace_id):
-        stored = value if isinstance(value, list) else [value] if value else []
-        choices |= {each: f"{each} (not available)" for each in stored if each not in choices}
-        if kind == "array":
-            boxes = widgets.UnfoldAdminCheckboxSelectMultipleWidget
-            return forms.MultipleChoiceField(choices=choices, widget=boxes, **common)
-        return forms.ChoiceField(choices=choices, widget=widgets.UnfoldAdminSelectWidget, **common)
+    if schema.get("widget") in ROWS:
+        return ROWS[schema["widget"]](**common)
+    if schema.get("options") == "tools" and kind == "array":
+        return ToolsField(**common)
+    if "options" in schema or "enum" in schema or "enum" in items or (kind == "boolean" and schema.get("nullable")):
+        return choice_field(schema, items, options, common)
     if kind == "boolean":
         return forms.BooleanField(widget=widgets.UnfoldBooleanSwitchWidget, **common)
     if kind in ("integer", "number"):
         number = forms.IntegerField if kind == "integer" else forms.FloatField
         common |= {"min_value": schema.get("minimum"), "max_value": schema.get("maximum")}
         return number(widget=widgets.UnfoldAdminIntegerFieldWidget, **common)
-    attrs = {"data-suggest": schema["suggest"]} if "suggest" in schema else {}
+    attrs = {f"data-{hint}": schema[hint] for hint in ("suggest", "mentions") if hint in schema}
     if kind == "string":
         is_long = schema.get("widget") == "textarea" or re.search(r"[\r\n]", value or "")
-        widget = Textarea({"rows": 3}) if is_long else widgets.UnfoldAdminTextInputWidget(attrs)
+        widget = Textarea({"rows": 3, **attrs}) if is_long else widgets.UnfoldAdminTextInputWidget(attrs)
         empty = None if schema.get("nullable") else ""
         return TextField(widget=widget, max_length=schema.get("maxLength"), empty_value=empty, **common)
     if items.get("type") == "string" and "widget" not in items:
         common["help_text"] += " Separate several with commas."
         return NamesField(widget=widgets.UnfoldAdminTextInputWidget(attrs | {"data-commas": True}), **common)
-    return EditorField(widget=Editor(schema | {"$defs": root.get("$defs", {})}), **common)
+    return EditorField(widget=Editor(standalone(schema, root, options)), **common)
 
 
-def choices_of(schema: Schema, workspace_id: int) -> dict[Any, str]:
+def choice_field(schema: Schema, items: Schema, options: Options, common: dict[str, Any]) -> forms.Field:
+    choices: dict[Any, str] = {True: "Yes", False: "No"}
     if "options" in schema:
-        return OPTIONS[schema["options"]](workspace_id)
-    blank = {"": "None"} if "enum" in schema and schema.get("nullable") else {}
-    return blank | {each: schema.get("labels", {}).get(each, each) for each in schema.get("enum", [])}
+        choices = dict(options[schema["options"]])
+    elif listed := schema if "enum" in schema else items:
+        choices = {each: listed.get("labels", {}).get(each, str(each)) for each in listed["enum"]}
+    value = common["initial"]
+    stored = value if isinstance(value, list) else [value] if value else []
+    choices |= {each: f"{each} (not available)" for each in stored if each not in choices}
+    if schema.get("type") == "array":
+        return forms.MultipleChoiceField(
+            choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **common
+        )
+    if schema.get("nullable") or ("options" in schema and "" not in choices):
+        choices = {None: "Choose…" if common["required"] else schema.get("blank", "None")} | choices
+    return SelectField(choices, {"data-options": schema.get("options", False)}, **common)

@@ -3,10 +3,9 @@
 from typing import Any
 
 from builder.models import Agent, OutputSet, Step
+from builder.roles import RUN_ORDER
 from builder.spec.output import OutputStep
 from builder.spec.step import START
-
-RUN_ORDER = ("package__position", "package_id", "position", "id")
 
 
 class Intro:

@@ -3,15 +3,40 @@
 from functools import cache
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
+from builder.admin.forms.hints import add_hints
+from builder.admin.forms.options import Options
 from builder.spec.base import Spec
 
 Schema = dict[str, Any]
 Path = tuple[str | int, ...]
 
 
+class WithHints(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> Schema:
+        return add_hints(schema["cls"], super().model_schema(schema))
+
+
 @cache
 def schema_of(kind: type[Spec]) -> Schema:
-    return kind.model_json_schema()
+    return kind.model_json_schema(schema_generator=WithHints)
+
+
+def standalone(schema: Schema, root: Schema, options: Options) -> Schema:
+    """For the editor: with the definitions that it refers to, and with `choices` wherever it has `options`."""
+    definitions: Schema = {}
+
+    def filled(part: Any) -> Any:
+        if not isinstance(part, dict):
+            return [filled(each) for each in part] if isinstance(part, list) else part
+        if isinstance(reference := part.get("$ref"), str) and (name := reference.split("/")[-1]) not in definitions:
+            definitions[name] = {}  # It may refer to itself.
+            definitions[name] = filled(root["$defs"][name])
+        choices = {"choices": list(options[part["options"]].items())} if isinstance(part.get("options"), str) else {}
+        return {key: filled(value) for key, value in part.items()} | choices
+
+    return {**filled(schema), "$defs": definitions}
 
 
 def resolve(schema: Schema, root: Schema) -> Schema:
@@ -37,6 +62,8 @@ def place_of(path: Path, schema: Schema, value: Any, root: Schema) -> str:
         elif isinstance(value, dict) and part in schema.get("properties", {}):
             schema, value = resolve(schema["properties"][part], root), value.get(part)
             words += [] if isinstance(following, int) else [schema.get("title", part)]
+        elif isinstance(value, dict) and part in value and "item" in schema:
+            return ", ".join([*words, f'{schema["item"]} "{part}"'])
         else:
             break
         if (union := schema.get("discriminator")) and isinstance(value, dict):

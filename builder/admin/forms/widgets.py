@@ -1,6 +1,8 @@
+import json
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from unfold.widgets import UnfoldAdminTextareaWidget
@@ -34,3 +36,34 @@ class Editor(TemplateWidget):
     def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
         setup = {"schema": self.schema, "problems": self.problems}
         return {"name": name, "value": value, "setup": setup, "label": self.schema.get("title")}
+
+
+class EditorField(forms.Field):
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        try:
+            return self.to_python(data)
+        except ValidationError:
+            return initial
+
+    def prepare_value(self, value: Any) -> str:
+        return json.dumps(value)
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return json.loads(value or "")
+        except (ValueError, RecursionError):
+            raise ValidationError("The editor's content did not arrive. Check it and save again.") from None
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.prepare_value(initial) != self.prepare_value(self.bound_data(data, initial))
+
+
+class Panel(TemplateWidget):
+    """A part of the page that stands among a form's fields and posts nothing."""
+
+    def __init__(self, template_name: str, context: dict[str, Any]) -> None:
+        super().__init__()
+        self.template_name, self.context = template_name, context
+
+    def get_context(self, name: str, value: Any, attrs: Any) -> dict[str, Any]:
+        return self.context

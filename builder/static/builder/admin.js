@@ -1,13 +1,21 @@
 // What every admin page can use. The content security policy allows no inline scripts, so markup asks by attribute.
 import { move } from "./editor/dom.js";
 import { mountEditor } from "./editor/editor.js";
+import { mountMentions } from "./editor/mentions.js";
 import { mountOutline } from "./editor/outline.js";
 import { suggest } from "./editor/suggest.js";
 
 document.querySelectorAll(".ap-editor").forEach(mountEditor);
 document.querySelectorAll(".ap-outline").forEach(mountOutline);
+document.querySelectorAll("[data-mentions]").forEach(mountMentions);
 document.addEventListener("focusin", suggest);
 document.addEventListener("input", suggest);
+
+document.addEventListener("input", ({ target }) => {
+  for (const row of document.getElementById(target.dataset?.filter)?.children ?? []) {
+    row.hidden = !row.textContent.toLowerCase().includes(target.value.trim().toLowerCase());
+  }
+});
 
 document.addEventListener("click", async (event) => {
   for (const menu of document.querySelectorAll(".ap-menu[open]")) menu.open = menu.contains(event.target);
@@ -17,6 +25,9 @@ document.addEventListener("click", async (event) => {
   if (button.dataset.move) {
     move(button.closest("li"), button.dataset.move === "up" ? -1 : 1);
     button.dispatchEvent(new Event("input", { bubbles: true }));
+  }
+  if (button.dataset.tick) {
+    for (const box of document.querySelectorAll(`#${button.dataset.tick} > :not([hidden]) input:enabled`)) box.checked = true;
   }
   if ("copy" in button.dataset) {
     // Selected first, for pages on plain HTTP, which have no clipboard.

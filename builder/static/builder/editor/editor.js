@@ -3,9 +3,10 @@ import { addButton, focusIn, h, iconButton } from "./dom.js";
 import { input, select } from "./inputs.js";
 import { list, mapping } from "./lists.js";
 import { blank, fieldsOf, isBlock, isShown, joinerOf, phrasesOf, resolve, valueOf, variantOf } from "./schema.js";
+import { sentValue } from "./sent_value.js";
 
 /** The server's problems at and below one value, each as a path and a cause. */
-function placeOf(problems) {
+export function placeOf(problems) {
   const at = (key) => placeOf(problems.filter(([path]) => path[0] === key).map(([path, cause]) => [path.slice(1), cause]));
   return { problems, at };
 }
@@ -32,12 +33,14 @@ export function control(schema, value, set, place) {
 }
 
 function bare(schema, value, set, place) {
+  if (schema.widget === "note") return h("span", { class: "ap-quiet" }, value);
+  if (schema.widget === "value") return sentValue(schema, value ?? {}, set, place);
   if (schema.variants) return choice(schema, value, set);
   if (schema.type === "null") return h("span");
   if (!isBlock(schema)) return input(schema, value, set);
   if (schema.nullable) return optional(schema, value, set, place);
   if (schema.type === "array") return list(schema, value ?? [], set, place);
-  return schema.properties ? object(schema, value ?? {}, set, place) : mapping(schema, value ?? {}, set);
+  return schema.properties ? object(schema, value ?? {}, set, place) : mapping(schema, value ?? {}, set, place);
 }
 
 function choice(schema, value, set) {
@@ -63,6 +66,8 @@ function optional(schema, value, set, place) {
   show(value, place);
   return element;
 }
+
+const isSet = (value) => value != null && value !== "";
 
 /** The fields that the class's sentence names, in its words, and then the others under their titles. */
 function object(schema, stored, set, place) {
@@ -93,7 +98,7 @@ function object(schema, stored, set, place) {
     for (const [name, { element, draw }] of phrases) {
       const field = fields.get(name);
       element.hidden = !isShown(field, value, fields);
-      if (element.hidden && changed in field.shown_if && name in value) {
+      if (element.hidden && changed in (field.shown_if ?? {}) && name in value) {
         delete value[name];
         element.replaceChildren(...draw().childNodes);
       }
@@ -107,5 +112,9 @@ function object(schema, stored, set, place) {
     phrases.set(each[1], { element: draw(), draw });
   }
   refresh();
-  return h("div", { class: "ap-sentence" }, [...phrases.values()].map(({ element }) => element));
+  const elements = (names) => names.map((name) => phrases.get(name).element);
+  const isRare = (name) => schema.usual && !schema.usual.includes(name) && !place.at(name).problems.length && !isSet(value[name]);
+  const rare = rest.map(([name]) => name).filter(isRare);
+  const more = rare.length && h("details", { class: "ap-more" }, h("summary", {}, "More settings"), elements(rare));
+  return h("div", { class: "ap-sentence" }, elements([...phrases.keys()].filter((name) => !rare.includes(name))), more);
 }

@@ -1,5 +1,6 @@
 // The controls for single values. Each calls `set` only when it is edited, so what nobody touches stays exact.
 import { h } from "./dom.js";
+import { picker } from "./options.js";
 import { labelOf } from "./schema.js";
 
 export function select(label, texts, chosen, choose) {
@@ -9,6 +10,7 @@ export function select(label, texts, chosen, choose) {
 
 export function input(schema, value, set) {
   const label = schema.title ?? "Value";
+  if (schema.choices) return picker(schema, value, set);
   if (schema.enum) {
     const values = schema.nullable ? [null, ...schema.enum] : schema.enum;
     const texts = values.map((each) => (each === null ? "none" : labelOf(schema, each)));

@@ -1,6 +1,6 @@
 // Lists whose rows can be added, removed and moved. Rows move as elements, so they keep their focus and errors.
 import { addButton, focusIn, h, iconButton, move } from "./dom.js";
-import { control, NOWHERE } from "./editor.js";
+import { control, NOWHERE, placeOf } from "./editor.js";
 import { blank, itemsOf, resolve, variantOf } from "./schema.js";
 import { inWords } from "./words.js";
 
@@ -54,11 +54,14 @@ function menu(label, kinds, choose) {
 }
 
 /** An object with free keys is edited as a list of names and values. */
-export function mapping(schema, object, set) {
+export function mapping(schema, object, set, place) {
   const value = { title: "Value", ...(schema.additionalProperties?.constructor === Object && schema.additionalProperties) };
-  const properties = { name: { type: "string", title: "Name" }, value };
-  const items = { type: "object", title: "Named value", properties, required: ["name", "value"], sentence: ["{name}", "is {value}"] };
+  const properties = { name: { type: "string", title: schema.item ? `${schema.item} name` : "Name", ...schema.keys }, value };
+  const sentence = schema.phrases ?? ["{name}", "is {value}"];
+  const items = { type: "object", title: schema.item ?? "Named value", properties, required: ["name", "value"], sentence };
+  const rowOf = (name) => Object.keys(object).indexOf(name);
+  const problems = place.problems.map(([[name, inner], cause]) => [[rowOf(name), inner === "[key]" ? "name" : "value"], cause]);
   const pairs = Object.entries(object).map(([name, each]) => ({ name, value: each }));
   const update = (edited) => set(Object.fromEntries(edited.map((pair) => [pair.name, pair.value])));
-  return list(resolve({ type: "array", items }, schema.definitions), pairs, update, NOWHERE);
+  return list(resolve({ type: "array", items }, schema.definitions), pairs, update, placeOf(problems));
 }

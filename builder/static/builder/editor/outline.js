@@ -16,7 +16,7 @@ function outline(schema, value) {
   if (schema.type === "array" && isBlock(schema)) {
     return h("ol", {}, value.map((item) => h("li", {}, outline(itemsOf(schema), item))));
   }
-  if (!schema.properties) return h("span", { class: "ap-text" }, inWords(schema, value));
+  if (!schema.properties || typeof value !== "object") return h("span", { class: "ap-text" }, inWords(schema, value));
 
   // A list that no words lead into, such as a group's rules, reads better below the sentence than inside it.
   const fields = fieldsOf(schema);

@@ -28,7 +28,7 @@ export const labelOf = (schema, value) => schema.labels?.[value] ?? String(value
 
 /** The settings of an object by name, without the tag that tells its kind. */
 export function fieldsOf(schema) {
-  const entries = Object.entries(schema.properties).filter(([, field]) => !("const" in field));
+  const entries = Object.entries(schema.properties).filter(([, field]) => !("const" in field) && field.widget !== "hidden");
   return new Map(entries.map(([name, field]) => [name, resolve(field, schema.definitions)]));
 }
 
@@ -46,6 +46,7 @@ export const isBlock = (schema) => schema.type === "object" || (schema.type === 
 export const valueOf = (object, name, field) => (name in object ? object[name] : field.default);
 
 export function isShown(field, object, fields) {
+  if (field.widget === "note") return Object.entries(object).some(([name, value]) => fields.get(name) === field && value);
   const conditions = Object.entries(field.shown_if ?? {});
   return conditions.every(([name, values]) => values.includes(valueOf(object, name, fields.get(name))));
 }

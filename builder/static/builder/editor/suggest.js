@@ -1,7 +1,7 @@
 // Offers the names that the agent already has, and those typed on this page, to inputs marked `data-suggest`.
 import { h } from "./dom.js";
 
-const saved = JSON.parse(document.getElementById("vocabulary")?.textContent ?? "{}");
+export const saved = JSON.parse(document.getElementById("vocabulary")?.textContent ?? "{}");
 const options = document.body.appendChild(h("datalist", { id: "suggestions" }));
 
 const namesIn = (input) => ("commas" in input.dataset ? input.value.split(",") : [input.value]).map((name) => name.trim());

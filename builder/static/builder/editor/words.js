@@ -11,7 +11,7 @@ export function inWords(schema, value, joiner) {
     });
     return items.join(joiner ? ` ${joiner} ` : ", ") || (schema.empty ?? "");
   }
-  if (schema.properties) return sentence(schema, value);
+  if (schema.properties && typeof value === "object") return sentence(schema, value);
   if (typeof value === "object") return Object.entries(value).map(([name, each]) => `${name}: ${JSON.stringify(each)}`).join(", ");
   if (typeof value === "boolean") return value ? "yes" : "no";
   return schema.enum ? labelOf(schema, value) : String(value);

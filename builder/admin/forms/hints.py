@@ -1,0 +1,75 @@
+"""How the admin words and lays out tools and teams. docs/admin.md lists what a hint can say."""
+
+from typing import Any
+
+from builder.spec.base import Spec
+from builder.spec.http_step import Call
+from builder.spec.llm import GoalStep, Knowledge, ModelChoice, ModelSettings, Pipeline, Prompt, Role
+from builder.spec.tools import Tool
+from builder.spec.transports import Http, Mcp, Value
+
+AUTOMATIC = {"blank": "Automatic"}
+BINDING = {"suggest": "bindings"}
+BOUND = {
+    "item": "Bound argument",
+    "phrases": ["{name}", "comes from {value}"],
+    "keys": {"suggest": "arguments"},
+    "additionalProperties": {"type": "string", "title": "Source", **BINDING},
+}
+HEADERS = {"item": "Header", "phrases": ["{name}", "is {value}"]}
+
+CLASSES: dict[type[Spec], dict[str, Any]] = {
+    ModelChoice: {"sentence": ["{connection}", "with the model {name}"], "usual": []},
+    Call: {"usual": ["arguments", "headers", "on_success", "on_failure"]},
+    GoalStep: {"sentence": ["{tool}", "shown as {label}"]},
+    Knowledge: {"sentence": ["Search {base}", "for the best {k}", "each being {returns}"]},
+    Pipeline: {"sentence": ["Pipeline {name}", "is for {description}", "and runs {members}"]},
+    Prompt: {"sentence": ["Prompt {name}", "{text}"]},
+    Value: {"widget": "value"},
+}
+
+FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
+    Role: {
+        "prompt": {"mentions": True},
+        "prompt_template": {"mentions": True},
+        "fallbacks": {"item": "Fallback model"},
+        "handoffs": {"options": "handoffs", "description": "Where it may send the conversation."},
+    },
+    ModelSettings: {"start": {"options": "starters"}},
+    GoalStep: {"tool": {"options": "role_tools"}},
+    Pipeline: {
+        "members": {
+            "item": "Member",
+            "joiner": "then",
+            "items": {"type": "string", "title": "Member", "widget": "select", "options": "internal_members"},
+        }
+    },
+    Tool: {
+        "parameters": {"widget": "arguments", "description": "What the model fills in when it calls the tool."},
+        "bind": BOUND,
+        "read_only": AUTOMATIC | {"description": "It changes nothing. Automatic: yes for a GET request and a mock."},
+        "idempotent": AUTOMATIC,
+        "approval": AUTOMATIC
+        | {"description": "Automatic: none if it only reads; else the user's, or staff's on a public agent."},
+        "approval_if": {"widget": "thresholds", "description": "Any of these holds. With none, it always needs it."},
+    },
+    Value: {"bind": BINDING, "argument": {"suggest": "arguments"}},
+    Http: {
+        "headers": HEADERS,
+        "query": HEADERS | {"item": "Query parameter"},
+        "body_argument": {"suggest": "arguments", "description": "Empty: the body holds all remaining arguments."},
+    },
+    Call: {
+        "arguments": {"item": "Argument", "keys": {"defines": "arguments"}},
+        "bind": BOUND,
+    },
+    Mcp: {"headers": HEADERS},
+}
+
+
+def add_hints(kind: type[Spec], schema: dict[str, Any]) -> dict[str, Any]:
+    for base in kind.__mro__:
+        schema |= CLASSES.get(base, {})
+        for name, hints in FIELDS.get(base, {}).items():
+            schema["properties"][name] = schema["properties"][name] | hints
+    return schema
