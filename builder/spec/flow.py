@@ -1,10 +1,25 @@
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
-from builder.spec.base import Name
+from builder.flows import FLOWS as FLOWS
+from builder.spec.base import Actions, Name, suggestion
 from builder.spec.llm import ModelChoice
 from builder.spec.step import BaseStep
+
+WAITING, COMPLETED, CANCELLED, FAILED = "flow_waiting", "flow_completed", "flow_cancelled", "flow_error"
+"""Each message that a flow takes triggers one of these actions."""
+
+
+def known_flow(name: str) -> str:
+    if name not in FLOWS:
+        hint = suggestion(name, FLOWS)
+        advice = "" if hint.startswith("Did") else "The operator adds a flow's module to AGENTPLATFORM_PLUGINS."
+        raise ValueError(f'there is no flow "{name}". ' + f"{hint} {advice}".strip())
+    return name
+
+
+FlowName = Annotated[Name, AfterValidator(known_flow)]
 
 
 class FlowStep(BaseStep):
@@ -12,5 +27,12 @@ class FlowStep(BaseStep):
 
     model_config = ConfigDict(title="Flow")
     type: Literal["flow"] = "flow"
-    flow: Name = Field(title="Flow")
-    model: ModelChoice | None = None
+    flow: FlowName = Field(title="Flow", json_schema_extra={"options": "flows"})
+    actions: Actions = Field(
+        [],
+        title="Starts on the actions",
+        description="Empty: on any message. Once started, it takes every message until it ends.",
+    )
+    model: ModelChoice | None = Field(
+        None, title="Model", description="Reads several answers, and corrections, from one message."
+    )

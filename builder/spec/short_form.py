@@ -1,4 +1,4 @@
-"""The short form of an agent file: one package in which any input goes to a model."""
+"""The short form of an agent file: one package in which any input goes to a model, or to a flow."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from builder.errors import Invalid, Problem
 from builder.spec.agent import AgentSpec, Package, Profile
 from builder.spec.base import LongText, snake_case
 from builder.spec.conditions import InputMatcher
+from builder.spec.flow import FlowName, FlowStep
 from builder.spec.llm import LlmStep, ModelSettings
 from builder.spec.output import Message, Output, OutputStep
 from builder.spec.rules import Rule, RuleGroup, RulesStep
@@ -22,14 +23,26 @@ def fields_of(source: Any, kind: type[Profile | ModelSettings]) -> dict[str, Any
 
 class ShortForm(ModelSettings, Profile):
     intro: LongText = Field("", title="Intro", description="The first message of every conversation, sent as typed.")
+    flow: FlowName | None = Field(None, title="Flow", description="A Python class that answers in place of a model.")
+
+    def dump(self) -> dict[str, Any]:
+        """To a flow, `model: {}` is the default connection, and no `model` is none."""
+        return ({"model": {}} if self.flow and "model" in self.model_fields_set else {}) | super().dump()
 
     def expand(self) -> AgentSpec:
+        """Raises `Invalid`."""
         intro = (
             [Output(action=START, messages=[Message(alternatives=[self.intro], literal=True)])] if self.intro else []
         )
-        rules = RulesStep(groups=[RuleGroup(rules=[ANY_INPUT])])
-        package = Package(steps=[rules, LlmStep(**fields_of(self, ModelSettings)), OutputStep(outputs=intro)])
+        package = Package(steps=[*self.answering_steps(), OutputStep(outputs=intro)])
         return AgentSpec(**fields_of(self, Profile), packages=[package])
+
+    def answering_steps(self) -> list[RulesStep | LlmStep | FlowStep]:
+        if not self.flow:
+            return [RulesStep(groups=[RuleGroup(rules=[ANY_INPUT])]), LlmStep(**fields_of(self, ModelSettings))]
+        if idle := sorted(self.model_fields_set & ModelSettings.model_fields.keys() - {"model"}):
+            raise Invalid(*(Problem((key,), 'has no effect beside "flow". Remove it') for key in idle))
+        return [FlowStep(flow=self.flow, model=self.model if "model" in self.model_fields_set else None)]
 
 
 def expand(data: Any) -> AgentSpec:
@@ -44,9 +57,13 @@ def expand(data: Any) -> AgentSpec:
 
 def shorten(spec: AgentSpec) -> ShortForm | None:
     """The short form that expands to exactly this spec, if there is one."""
-    if not (task := next(spec.steps(LlmStep), None)):
+    if task := next(spec.steps(LlmStep), None):
+        keys = fields_of(task, ModelSettings)
+    elif step := next(spec.steps(FlowStep), None):
+        keys = {"flow": step.flow, "model": step.model}
+    else:
         return None
     messages = [message for step in spec.steps(OutputStep) for output in step.outputs for message in output.messages]
     intro = messages[0].alternatives[0] if messages else ""
-    short = ShortForm(**fields_of(spec, Profile), **fields_of(task, ModelSettings), intro=intro)
+    short = ShortForm(**fields_of(spec, Profile), **keys, intro=intro)
     return short if short.expand() == spec else None
