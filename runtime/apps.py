@@ -9,7 +9,9 @@ from django.apps import AppConfig
 from django.core.exceptions import ImproperlyConfigured
 
 from builder import registry
+from builder.errors import PlatformError
 from runtime.providers.catalogue import PROVIDERS
+from runtime.tools import local_servers
 from runtime.tools.catalogue import TOOLS
 
 
@@ -20,6 +22,10 @@ class RuntimeConfig(AppConfig):
         registry.PROVIDERS.update({provider.name: provider for provider in PROVIDERS})
         registry.TOOLS.update({tool.name: tool for tool in TOOLS})
         load_plugins()
+        try:
+            local_servers.configured()
+        except PlatformError as error:
+            raise ImproperlyConfigured(error.message) from None
 
 
 def load_plugins() -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import socket
+from collections.abc import Awaitable, Callable
 
 import aiohttp
 
@@ -10,6 +11,8 @@ from builder.addresses import is_public
 
 USER_AGENT = "agentplatform"
 sessions: dict[tuple[asyncio.AbstractEventLoop, bool, bool], aiohttp.ClientSession] = {}
+closers: list[Callable[[], Awaitable[None]]] = []
+"""Each ends what it keeps open on the running event loop, while the clients can still say goodbye for it."""
 
 
 def public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
@@ -53,7 +56,18 @@ def was_refused(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno == errno.EACCES
 
 
+def cause_of(error: aiohttp.ClientConnectorError) -> str:
+    """Without the address, which may hold a key."""
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return "its host name was not found"
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "its TLS certificate or settings are not valid"
+    return "it is a private address, which the operator has not allowed" if was_refused(error) else "no connection"
+
+
 async def close() -> None:
+    for closer in closers:
+        await closer()
     for key in [key for key in sessions if key[0] is asyncio.get_running_loop()]:
         await sessions.pop(key).close()
 

@@ -21,17 +21,23 @@ def checked(schema: Schema) -> Schema:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
         raise ValueError(f"is not a JSON Schema: at {error.json_path}, {error.message[:200]}") from None
-    for reference in references(schema):
-        if not reference.startswith("#"):
-            raise ValueError(f'may refer only to its own parts, not to "{reference[:200]}"')
+    for part in parts_of(schema):
+        for reference in (part.get("$ref"), part.get("$dynamicRef")):
+            if isinstance(reference, str) and not reference.startswith("#"):
+                raise ValueError(f'may refer only to its own parts, not to "{reference[:200]}"')
+        # With either, the validator would run regular expressions that have no time limit.
+        if "patternProperties" in part:
+            raise ValueError("cannot use patternProperties. Use propertyNames with a pattern")
+        if part is not schema and isinstance(part.get("$schema"), str):
+            raise ValueError("may have $schema only at its top")
     return schema
 
 
-def references(part: Any) -> Iterator[str]:
-    if isinstance(part, dict) and isinstance(reference := part.get("$ref"), str):
-        yield reference
+def parts_of(part: Any) -> Iterator[Schema]:
+    if isinstance(part, dict):
+        yield part
     for child in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
-        yield from references(child)
+        yield from parts_of(child)
 
 
 def arguments_of(schema: Schema) -> list[str] | None:

@@ -9,6 +9,7 @@ from yarl import URL
 
 from builder.spec.base import Label, LongText, Name, Names, Spec, Text, labelled
 from builder.spec.paths import Path
+from builder.spec.templates import is_template
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 RESERVED_HEADERS = ("host", "content-length", "transfer-encoding", "connection")
@@ -27,6 +28,8 @@ def checked_url(text: str) -> str:
         raise ValueError(f"is not a web address: {error}") from None
     if url.scheme not in ("http", "https") or not url.host or not text.isprintable():
         raise ValueError("must start with http:// or https://")
+    if is_template(text):
+        raise ValueError("is not a template. Write {name} where an argument goes")
     if "{" in url.host:
         raise ValueError("cannot have an argument in its host")
     if url.user or url.password:
@@ -60,6 +63,8 @@ class Value(Spec):
             raise ValueError("may have only one of secret, bind and argument")
         if not self.text.isprintable():
             raise ValueError("must be one line")
+        if is_template(self.text):
+            raise ValueError("is not a template. Give it an argument, a secret or a binding")
         return self
 
 
@@ -111,6 +116,8 @@ class Mcp(Spec):
     def check(self) -> Self:
         if bool(self.url) == bool(self.server):
             raise ValueError("needs either a url or a server")
+        if self.server and self.headers:
+            raise ValueError("cannot send headers to a local server")
         if any(each.argument for each in self.headers.values()):
             raise ValueError("cannot send an argument in a header")
         return self

@@ -14,7 +14,10 @@ from runtime.engine.records import HIDDEN
 
 
 class Resources(Protocol):
-    """What a workspace keeps for its tools. Read at each use, so that a change applies at once."""
+    """What a workspace keeps for its tools. Read at each use, so that a change applies at once.
+
+    It is hashable, and equal only to that of the same workspace: connections are kept under it.
+    """
 
     async def secret(self, name: str) -> str:
         """Raises `PlatformError` if there is none of that name."""
@@ -38,6 +41,8 @@ class ToolContext:
     """Takes instructions and a text, and gives the answer of the agent's model. The turn counts its tokens."""
     context: Mapping[str, Any] = field(default_factory=dict)
     """What the holder of an API key sent along. Nobody else's can be trusted."""
+    reveal: Callable[[str], str] = lambda _: ""
+    """The value of a secret property, by its name."""
     revealed: set[str] = field(default_factory=set, repr=False)
 
     @property
@@ -51,19 +56,34 @@ class ToolContext:
         return value
 
     def redacted(self, text: str) -> str:
-        for secret in self.revealed:
-            for value in (secret, secret.rpartition(" ")[2]):  # "Bearer TOKEN" may come back as the token alone.
-                for spelling in {value, quote(value, safe=""), quote_plus(value), json.dumps(value)[1:-1]}:
-                    text = text.replace(spelling, HIDDEN) if len(value) > 3 else text
+        # "Bearer TOKEN" may come back as the token alone.
+        values = {value for secret in self.revealed for value in (secret, secret.rpartition(" ")[2]) if len(value) > 3}
+        # The longest first, or one secret that holds another would be left half readable.
+        for spelling in sorted({each for value in values for each in spellings_of(value)}, key=len, reverse=True):
+            text = text.replace(spelling, HIDDEN)
         return text
 
     def bound(self, path: str) -> Any:
-        """The value for a binding such as `user.id`. Raises `PlatformError` if there is none."""
+        """The value for a binding such as `user.id`; HIDDEN for a secret. Raises `PlatformError` if there is none."""
         roots = {"user": {"id": self.user}, "conversation": {"id": self.conversation}}
         value = look_up({**roots, "properties": self.properties, "context": self.context}, path)
-        if value in (None, "", HIDDEN):
+        if value in (None, "") or (value == HIDDEN and not self.reveal(path.removeprefix("properties."))):
             raise PlatformError(f"This tool needs {path}, which this conversation does not have.")
         return value
+
+    def in_clear(self, values: dict[str, Any], bindings: Mapping[str, str]) -> dict[str, Any]:
+        """With the secret properties among the bound values opened. Only for sending: the journal gets none."""
+        hidden = {name: path for name, path in bindings.items() if values.get(name) == HIDDEN}
+        secrets = {name: self.reveal(path.removeprefix("properties.")) for name, path in hidden.items()}
+        self.revealed.update(secrets.values())
+        return values | secrets
+
+
+def spellings_of(value: str) -> set[str]:
+    """As it is, and as addresses and JSON write it."""
+    in_json = {json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
+    in_address = {quote(value), quote(value, safe=""), quote_plus(value)}
+    return {value, *in_address, *in_json, *(each.replace("/", r"\/") for each in in_json)}
 
 
 CURRENT: ContextVar[ToolContext] = ContextVar("tool_context")

@@ -1,14 +1,15 @@
 """Tools that are HTTP requests. Each argument is escaped for the place it goes to."""
 
 import re
+import uuid
 from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 import aiohttp
 import msgspec
 from langchain_core.tools import ToolException
+from w3lib.encoding import html_to_unicode
 from yarl import URL
 
 from builder import limits
@@ -18,41 +19,75 @@ from runtime import outbound
 from runtime.tools import context
 from runtime.tools.arguments import described
 from runtime.tools.context import ToolContext
-from runtime.tools.running import Arguments, OutcomeUnknown, Tool, as_text
+from runtime.tools.failures import OutcomeUnknown
+from runtime.tools.running import Arguments, Tool, as_text
 
-IN_DOUBT = (500, 502, 504)
-"""After these the server may have done the work all the same."""
+
+class Answer(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    text: str
+    is_success: bool
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the server may have done the work although it did not say so."""
+        return not self.is_success and (self.status < 400 or self.status in (500, 502, 504))
+
+    @property
+    def fault(self) -> str:
+        redirect = ", a redirect, which is not followed" if self.status < 400 else ""
+        return f"The server answered with HTTP status {self.status}{redirect}."
+
+    def for_model(self) -> str:
+        """Raises `ToolException` or `OutcomeUnknown` unless it is a success."""
+        if self.is_success:
+            return self.text or f"Done (HTTP status {self.status})."
+        raise (OutcomeUnknown if self.is_in_doubt else ToolException)(f"{self.fault} {self.text}".strip())
 
 
 def build(spec: tools.Tool) -> Tool:
     assert spec.http
-    return described(spec.name, spec.description, spec.parameters, spec, partial(request, spec.http, reads=spec.reads))
+    http = spec.http
+
+    async def call(arguments: Arguments) -> str:
+        return (await request(http, arguments, reads=spec.reads)).for_model()
+
+    return described(spec.name, spec.description, spec.parameters, spec, call)
 
 
-async def request(http: Http, arguments: Arguments, *, reads: bool) -> str:
+async def request(http: Http, arguments: Arguments, *, reads: bool) -> Answer:
     now, placed = context.current(), set(http.arguments_placed())
     rest = {name: value for name, value in arguments.items() if name not in placed}
-    headers = {"Idempotency-Key": now.idempotency_key} | await headers_of(http.headers, arguments, now)
-    query, body = await values_of(http.query, arguments, now), None
+    headers = {"Idempotency-Key": now.idempotency_key}
+    url, query, body = filled(http.url, arguments), await values_of(http.query, arguments, now), None
     if http.reads or http.body_argument:
-        query = {name: value for name, value in rest.items() if name not in URL(http.url).query} | query
+        query = {
+            name: value for name, value in rest.items() if name not in url.query and name not in http.query
+        } | query
     if not http.reads and (rest or http.method != "DELETE" or http.body_argument):
         content = arguments.get(http.body_argument) if http.body_argument else rest
-        kind, body = encoded(content, http.encoding)
-        headers = {name.title(): value for name, value in ({"Content-Type": kind} | headers).items()}
-    url = filled(http.url, arguments).extend_query(list(pairs(query)))
+        headers["Content-Type"], body = encoded(content, http.encoding)
+    headers |= await headers_of(http.headers, arguments, now)
+    whole_query = "&".join(filter(None, [url.raw_query_string, urlencode(list(pairs(query)), quote_via=quote)]))
+    url = URL(f"{url.with_query(None).with_fragment(None)}?{whole_query}".removesuffix("?"), encoded=True)
     return await send(http.method, url, headers, body, reads=reads)
 
 
 def filled(template: str, arguments: Arguments) -> URL:
-    def escaped(found: re.Match[str]) -> str:
+    def escaped(name: str, is_in_path: bool) -> str:
         # Many servers decode a path before they resolve it, so an escaped "../" is not safe either.
-        text = "" if (value := arguments.get(found[1])) is None else as_text(value)
-        if "?" not in template[: found.start()] and (not text or {".", ".."} & set(re.split(r"[/\\]", text))):
-            raise ToolException(f"The argument {found[1]} is part of an address, so it cannot be empty, . or ..")
+        text = "" if (value := arguments.get(name)) is None else as_text(value)
+        if is_in_path and (not text or {".", ".."} & set(re.split(r"[/\\;]", text))):
+            raise ToolException(f"The argument {name} is part of an address, so it cannot be empty, . or ..")
         return quote(text, safe="")
 
-    return URL(PLACEHOLDER.sub(escaped, template))
+    # The library escapes the builder's own text, but would take some of the escapes off an argument.
+    names, mark = PLACEHOLDER.findall(template), uuid.uuid4().hex
+    address, *texts = str(URL(PLACEHOLDER.sub(mark, template))).split(mark)
+    for name, text in zip(names, texts, strict=False):
+        address += escaped(name, "?" not in address) + text
+    return URL(address, encoded=True)
 
 
 async def values_of(values: Mapping[str, Value], arguments: Arguments, now: ToolContext) -> dict[str, Any]:
@@ -61,15 +96,17 @@ async def values_of(values: Mapping[str, Value], arguments: Arguments, now: Tool
     for name, value in values.items():
         if value.argument:
             own = arguments.get(value.argument)
+        elif value.bind:
+            own = now.in_clear({name: now.bound(value.bind)}, {name: value.bind})[name]
         else:
-            own = await now.secret(value.secret) if value.secret else now.bound(value.bind) if value.bind else ""
+            own = await now.secret(value.secret) if value.secret else ""
         if own is not None:
             found[name] = value.text + as_text(own) if value.text else own
     return found
 
 
 async def headers_of(values: Mapping[str, Value], arguments: Arguments, now: ToolContext) -> dict[str, str]:
-    headers = {name: as_text(value) for name, value in (await values_of(values, arguments, now)).items()}
+    headers = {name.title(): as_text(value) for name, value in (await values_of(values, arguments, now)).items()}
     for name, value in headers.items():
         if not value.isprintable():
             raise ToolException(f"The header {name} cannot hold a line break or a control character.")
@@ -94,24 +131,19 @@ def pairs(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             yield name, as_text(value)
 
 
-async def send(method: str, url: URL, headers: dict[str, str], body: bytes | None, *, reads: bool) -> str:
-    """The answer's text. Raises `ToolException` if it failed, and `OutcomeUnknown` if that cannot be told."""
+async def send(method: str, url: URL, headers: dict[str, str], body: bytes | None, *, reads: bool) -> Answer:
+    """Raises `ToolException` if nothing was sent, and `OutcomeUnknown` if no whole answer came."""
     private = await context.current().resources.may_reach_privately(str(url))
     client = outbound.session(private=private, once=not reads)
     try:
         async with client.request(method, url, headers=headers, data=body, allow_redirects=False) as response:
             content = await outbound.read(response, limits.SERVICE_REPLY_BYTES)
-            text = content.decode(response.get_encoding() if response.charset else "utf-8", "replace").strip()
     except aiohttp.ClientConnectorError as error:
-        raise ToolException(
-            f"{url.origin()} cannot be reached: {error.os_error.strerror or 'no connection'}."
-        ) from None
+        raise ToolException(f"{url.origin()} cannot be reached: {outbound.cause_of(error)}.") from None
     except aiohttp.ClientError:  # Its words hold the address, and so perhaps a key.
         raise OutcomeUnknown(f"The connection to {url.origin()} broke before the answer was complete.") from None
+    # A byte order mark wins, and then the first of the two character sets.
+    text = html_to_unicode(f"{response.headers.get('Content-Type')}; charset=utf-8", content)[1].strip()
     # After a POST, 303 means "done; look there".
-    if response.status < 300 or (response.status == 303 and method != "GET"):
-        return text or f"Done (HTTP status {response.status})."
-    if response.status < 400:
-        raise OutcomeUnknown(f"The server answered {response.status}, a redirect, which tools do not follow.")
-    failure = OutcomeUnknown if response.status in IN_DOUBT else ToolException
-    raise failure(f"The server answered with HTTP status {response.status}: {text}")
+    is_success = response.status < 300 or (response.status == 303 and method != "GET")
+    return Answer(response.status, response.headers, text, is_success)

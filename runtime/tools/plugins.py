@@ -57,13 +57,21 @@ def tool(
             raise ValueError(f'A tool cannot be called "{called}". Use at most 64 letters, digits, - and _.')
         if not text:
             raise ValueError(f'The tool "{called}" needs a docstring or a description, which the model reads.')
-        if called in TOOLS and (called not in FUNCTIONS or home_of(FUNCTIONS[called].function) != home_of(function)):
+        other = FUNCTIONS[called].function if called in FUNCTIONS else None
+        if other and is_example(function) and not is_example(other):
+            return function
+        if called in TOOLS and not (other and (is_example(other) or home_of(other) == home_of(function))):
             raise ValueError(f'There is already a tool "{called}".')
         FUNCTIONS[called] = Function(function, text, schema_of(function, arguments))
         TOOLS[called] = ToolInfo(called, called, text.splitlines()[0], "", read_only, idempotent)
         return function
 
     return register(function) if function else register
+
+
+def is_example(function: Callable[..., Any]) -> bool:
+    """A shipped example gives its name up to a plugin, whichever is loaded first."""
+    return function.__module__.startswith("agentplatform.examples.")
 
 
 def home_of(function: Callable[..., Any]) -> tuple[str, str]:

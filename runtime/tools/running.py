@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,13 +16,10 @@ from builder.errors import PlatformError
 from builder.spec import tools
 from runtime.engine.records import ToolStatus
 from runtime.tools.context import CURRENT, ToolContext
+from runtime.tools.failures import OutcomeUnknown
 
 log = logging.getLogger(__name__)
 Arguments = dict[str, Any]
-
-
-class OutcomeUnknown(ToolException):
-    """The request may or may not have arrived."""
 
 
 class Result(msgspec.Struct):
@@ -63,21 +61,31 @@ class Tool:
         return own, {name: context.bound(path) for name, path in self.spec.bind.items()}
 
     async def run(self, arguments: Arguments, context: ToolContext) -> Result:
-        CURRENT.set(context)
-        in_doubt = Result.error if self.spec.reads else Result.unknown
-        try:
-            async with asyncio.timeout(seconds := self.spec.timeout_ms / 1000):
-                value = await self.function(arguments)
+        async def work() -> Result:
+            value = await self.function(context.in_clear(arguments, self.spec.bind))
             return Result(cut(context.redacted(as_text(value))))
-        except TimeoutError:
-            return in_doubt(f"The tool did not answer within {seconds:g} s.")
-        except OutcomeUnknown as error:
-            return in_doubt(context.redacted(str(error)))
-        except (ToolException, PlatformError) as error:
-            return Result.error(context.redacted(str(error)))
-        except Exception:
-            log.exception("The tool %s crashed", self.name)
-            return in_doubt("The tool failed unexpectedly.")
+
+        return await attempt(self.name, work, context, self.spec.timeout_ms, reads=self.spec.reads)
+
+
+async def attempt(
+    name: str, work: Callable[[], Awaitable[Result]], context: ToolContext, timeout_ms: int, *, reads: bool
+) -> Result:
+    """Never raises. A side effect that fails without saying how has an unknown outcome."""
+    CURRENT.set(context)
+    in_doubt = Result.error if reads else Result.unknown
+    try:
+        async with asyncio.timeout(seconds := timeout_ms / 1000):
+            return await work()
+    except TimeoutError:
+        return in_doubt(f"The tool did not answer within {seconds:g} s.")
+    except OutcomeUnknown as error:
+        return in_doubt(context.redacted(str(error)))
+    except (ToolException, PlatformError) as error:
+        return Result.error(context.redacted(str(error)))
+    except (Exception, SystemExit):  # A plugin's sys.exit() would stop the event loop, and so every chat.
+        log.error("The tool %s crashed\n%s", name, context.redacted(traceback.format_exc()))
+        return in_doubt("The tool failed unexpectedly.")
 
 
 def schema_of(name: str, description: str, parameters: dict[str, Any]) -> dict[str, Any]:
