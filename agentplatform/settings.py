@@ -123,6 +123,8 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 
+EMBEDDING_MODEL = os.environ.get("AGENTPLATFORM_EMBEDDING_MODEL") or "ibm-granite/granite-embedding-107m-multilingual"
+
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["builder.api.authentication.CallerAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["builder.api.authentication.CanBuild"],

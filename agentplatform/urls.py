@@ -10,5 +10,6 @@ urlpatterns = [
     path("sign-in/<int:user_id>/<str:token>/", signin.sign_in),
     path("admin/", site.urls),
     path("", include("runtime.urls")),
+    path("api/v1/", include("runtime.knowledge.api")),
     path("api/", include("builder.api.urls")),
 ]

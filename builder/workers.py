@@ -27,10 +27,14 @@ def is_alive() -> bool:
 
 def wake(job_id: int) -> bool:
     """Ask a worker to run the job's next stage. Returns False if none can be asked."""
+    return send("builder.tasks.run_stage", job_id)
+
+
+def send(task: str, *arguments: int) -> bool:
     if not is_alive():
         return False
     try:
-        current_app.send_task("builder.tasks.run_stage", [job_id], retry=False)
+        current_app.send_task(task, list(arguments), retry=False)
     except OperationalError as error:
         log.warning("The broker cannot be reached: %s", error)
         return False

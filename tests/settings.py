@@ -8,6 +8,7 @@ import tempfile
 for name in [name for name in os.environ if name.startswith("AGENTPLATFORM_") or name in ("DATABASE_URL", "REDIS_URL")]:
     del os.environ[name]
 os.environ["AGENTPLATFORM_HOME"] = tempfile.mkdtemp(prefix="agentplatform-test-")
+os.environ["AGENTPLATFORM_EMBEDDING_MODEL"] = "none"  # Nothing is downloaded.
 atexit.register(shutil.rmtree, os.environ["AGENTPLATFORM_HOME"], ignore_errors=True)
 
 from agentplatform.settings import *  # noqa: E402, F403

@@ -18,15 +18,26 @@ class Command(PlatformCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--child", action="store_true", help=SUPPRESS)
+        parser.add_argument("--indexer", action="store_true", help=SUPPRESS)
 
     def run(self, **options: Any) -> None:
         if options["child"]:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # Turns may still need it; `serve` ends it after them.
             threading.Thread(target=end_with_parent, daemon=True).start()
+        if options["indexer"]:
+            return index()
         scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
         threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()
         quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
         app.WorkController(pool_cls="solo", concurrency=1, ready_callback=lambda _: tasks.sweep(), **quiet).start()
+        return None
+
+
+def index() -> None:
+    from runtime.knowledge import indexing
+
+    os.nice(10)
+    indexing.run(linger=20)
 
 
 def end_with_parent() -> None:

@@ -1,9 +1,9 @@
-"""Fetches a URL that a model chose."""
+"""Fetches a URL that a model or a builder chose."""
 
 import asyncio
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -21,6 +21,10 @@ REDIRECTS = {301, 302, 303, 307, 308}
 class Unreachable(PlatformError):
     code = "service_failed"
     status = 502
+
+
+class Gone(Unreachable):
+    pass
 
 
 class Document(NamedTuple):
@@ -69,7 +73,7 @@ def is_intranet(url: URL) -> bool:
     return bool(listed & {url.host, url.host_subcomponent, f"{url.host_subcomponent}:{url.port}"})
 
 
-async def fetch(address: str) -> Document:
+async def fetch(address: str, private_origins: Collection[str] = ()) -> Document:
     """Follows redirects itself, since leave to be private is given to each host and not to where it points."""
     if len(address := address.strip()) > MAX_URL_LENGTH:
         raise PlatformError(f"The URL is longer than {MAX_URL_LENGTH} characters.")
@@ -78,12 +82,14 @@ async def fetch(address: str) -> Document:
         for _ in range(limits.FETCH_REDIRECTS + 1):
             if url.scheme not in ("http", "https") or not url.host:
                 raise PlatformError("Only http:// and https:// addresses can be read.")
-            async with outbound.session(private=is_intranet(url)).get(url, allow_redirects=False) as response:
+            private = is_intranet(url) or str(url.origin()) in private_origins
+            async with outbound.session(private=private).get(url, allow_redirects=False) as response:
                 if response.status in REDIRECTS and "Location" in response.headers:
                     url = url.join(URL(response.headers["Location"]))
                     continue
                 if response.status >= 300:
-                    raise Unreachable(f"The page answered with HTTP status {response.status}.")
+                    kind = Gone if response.status in (404, 410) else Unreachable
+                    raise kind(f"The page answered with HTTP status {response.status}.")
                 body = await body_of(response, limits.FETCH_BYTES, "The page")
                 return Document(str(url), response.headers.get("Content-Type", "").lower(), body)
     raise Unreachable(f"The page redirects more than {limits.FETCH_REDIRECTS} times.")

@@ -27,26 +27,33 @@ async def isolated(function: Callable[[*Arguments], str], *arguments: *Arguments
     if not places.get(None):
         places.set(asyncio.Semaphore(limits.PARSER_PROCESSES))
     async with conversations.setdefault(context.current().conversation, asyncio.Lock()), places.get():
-        try:
-            with anyio.fail_after(limits.PARSER_SECONDS):
-                unlimited = anyio.CapacityLimiter(1)  # Waiting in anyio's own queue would count towards the time.
-                return await anyio.to_process.run_sync(
-                    confined, function, arguments, cancellable=True, limiter=unlimited
-                )
-        except TimeoutError:
-            cause = f"takes more than {limits.PARSER_SECONDS} seconds to read"
-        except (MemoryError, anyio.BrokenWorkerProcess):
-            cause = "takes too much memory to read"
-        except RecursionError:
-            cause = "is nested too deeply"
+        return await apart(function, *arguments)
+
+
+async def apart(function: Callable[[*Arguments], str], *arguments: *Arguments, is_large: bool = False) -> str:
+    """`is_large` gives it the time and memory for a whole document."""
+    seconds = limits.READER_SECONDS if is_large else limits.PARSER_SECONDS
+    memory = limits.READER_MEMORY_BYTES if is_large else limits.PARSER_MEMORY_BYTES
+    try:
+        with anyio.fail_after(seconds):
+            unlimited = anyio.CapacityLimiter(1)  # Waiting in anyio's own queue would count towards the time.
+            return await anyio.to_process.run_sync(
+                confined, function, arguments, seconds, memory, cancellable=True, limiter=unlimited
+            )
+    except TimeoutError:
+        cause = f"takes more than {seconds} seconds to read"
+    except (MemoryError, anyio.BrokenWorkerProcess):
+        cause = "takes too much memory to read"
+    except RecursionError:
+        cause = "is nested too deeply"
     raise PlatformError(f"The input {cause}. Use a smaller or simpler one.")
 
 
-def confined(function: Callable[..., str], arguments: tuple[object, ...]) -> str:
+def confined(function: Callable[..., str], arguments: tuple[object, ...], seconds: int, memory: int) -> str:
     if sys.platform == "linux":  # macOS does not enforce it.
-        lower(resource.RLIMIT_AS, limits.PARSER_MEMORY_BYTES)
+        lower(resource.RLIMIT_AS, memory)
     # This ends a runaway whose server has died and so cannot kill it.
-    lower(resource.RLIMIT_CPU, int(sum(resource.getrusage(resource.RUSAGE_SELF)[:2])) + 2 * limits.PARSER_SECONDS)
+    lower(resource.RLIMIT_CPU, int(sum(resource.getrusage(resource.RUSAGE_SELF)[:2])) + 2 * seconds)
     lower(resource.RLIMIT_CORE, 0)
     # A broken font or escape can leave half of a surrogate pair, which cannot be stored.
     return function(*arguments).encode(errors="replace").decode()

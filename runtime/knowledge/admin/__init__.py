@@ -1,0 +1,3 @@
+from runtime.knowledge.admin import bases
+
+__all__ = ["bases"]

@@ -1,0 +1,143 @@
+"""A base's terms and vectors in this process's memory, where NumPy scores all passages at once.
+
+The database only stores them, so search is the same on every database, and no base's words weigh on another's.
+"""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from builder import limits
+from runtime.knowledge.models import KnowledgeBase, Passage
+from runtime.knowledge.terms import COUNT_BITS, MOST
+
+SEGMENT = 2 ** (16 - COUNT_BITS)
+SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
+KEYWORD_SHARE = 0.6
+LEAST_SPREAD = 0.03
+
+Array = NDArray[Any]
+Entry = tuple[int, int, int]
+"""A passage's id, epoch and document."""
+
+
+class Stale(Exception):
+    """Passages were replaced or deleted in the middle of a search."""
+
+
+class Segment:
+    """Passages with neighbouring ids. It never changes: a change to one of them makes a new segment."""
+
+    def __init__(self, base: KnowledgeBase, entries: list[Entry]) -> None:
+        self.entries = np.array(entries)
+        stored = Passage.objects.filter(pk__in=self.entries[:, 0].tolist()).order_by("id")
+        if len(rows := list(stored.values_list("terms", "epoch", "vector"))) < len(entries):
+            raise Stale
+        vectors = {at: vector for at, (_, epoch, vector) in enumerate(rows) if epoch == base.epoch and vector}
+        self.embedded = np.array(list(vectors), np.intp)
+        self.vectors = np.frombuffer(b"".join(vectors.values()), "<f4").reshape(len(vectors), -1 if vectors else 0)
+
+        terms = np.frombuffer(b"".join(row[0] for row in rows), "<u4").astype(np.uint64)
+        places = np.repeat(np.arange(len(rows), dtype=np.uint32), [len(row[0]) // 4 for row in rows])
+        self.lengths = np.bincount(places, terms & MOST, len(rows))
+        ordered = np.sort(terms >> COUNT_BITS << 16 | places << COUNT_BITS | terms & MOST)
+        self.postings = ordered.astype(np.uint16)  # A passage's place and the term's count, by term.
+        hashes = (ordered >> 16).astype(np.uint32)
+        starts = np.flatnonzero(np.diff(hashes, prepend=-1))
+        self.terms, self.starts = hashes[starts], np.append(starts, len(hashes)).astype(np.uint32)
+
+    def spans(self, terms: Array) -> Array:
+        """Where each term's postings start, and where they end."""
+        return self.starts[[self.terms.searchsorted(terms), self.terms.searchsorted(terms, "right")]].astype(np.intp)
+
+    def bm25(self, spans: Array, weights: Array, usual_length: float) -> Array:
+        postings = np.concatenate([self.postings[start:end] for start, end in spans.T.tolist()])
+        places, counts = (postings >> COUNT_BITS).astype(np.intp), postings & MOST
+        damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * self.lengths / usual_length)
+        gains = np.repeat(weights, spans[1] - spans[0]) * counts / (counts + damping[places])
+        return np.bincount(places, gains, len(self.lengths))
+
+    def similarities(self, vector: Array) -> Array:
+        found = np.full(len(self.lengths), np.nan)
+        if len(self.embedded):
+            found[self.embedded] = np.vecdot(self.vectors, vector)
+        return found
+
+
+@dataclass(frozen=True)
+class Index:
+    revision: int
+    epoch: int
+    segments: dict[int, Segment]
+    entries: Array
+
+    @property
+    def has_vectors(self) -> bool:
+        return any(len(segment.embedded) for segment in self.segments.values())
+
+    def scores(self, terms: list[int], vector: Array | None) -> Array:
+        """From 0 to 1, for each entry."""
+        keywords = self.by_keywords(terms) if terms else np.zeros(len(self.entries))
+        return keywords if vector is None else KEYWORD_SHARE * keywords + (1 - KEYWORD_SHARE) * self.by_meaning(vector)
+
+    def by_keywords(self, terms: list[int]) -> Array:
+        """BM25, as a share of the most that this query could score."""
+        hashes, segments = np.array(terms, np.uint32) >> COUNT_BITS, self.segments.values()
+        spans = [segment.spans(hashes) for segment in segments]
+        having = np.sum([ends - starts for starts, ends in spans], axis=0)
+        weights = np.log((len(self.entries) + 1) / (having + 0.5))
+        usual = max(sum(segment.lengths.sum() for segment in segments) / len(self.entries), 1)
+        scored = zip(segments, spans, strict=True)
+        return np.concatenate([segment.bm25(span, weights / weights.sum(), usual) for segment, span in scored])
+
+    def by_meaning(self, vector: Array) -> Array:
+        """How far each passage stands out, as every model has a scale of its own. Without a vector it is average."""
+        found = np.concatenate([segment.similarities(vector) for segment in self.segments.values()])
+        deviations = np.nan_to_num((found - np.nanmean(found)) / max(np.nanstd(found), LEAST_SPREAD))
+        return np.asarray((1 + np.tanh(deviations / 5)) / 2)
+
+
+class Shelf:
+    """Keeps one base's index up to date."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.index = Index(-1, 0, {}, np.array([]))
+
+    def current(self, base: KnowledgeBase, *, recheck: bool) -> Index:
+        with self.lock:
+            if recheck or self.index.revision < base.revision:
+                self.index = self.load(base)
+            if self.index.epoch != base.epoch:
+                raise Stale
+            return self.index
+
+    def load(self, base: KnowledgeBase) -> Index:
+        kept, segments = self.index.segments if self.index.epoch == base.epoch else {}, {}
+        live = Passage.objects.filter(edition__document__base=base, edition__is_live=True)
+        listed = live.order_by("id").values_list("id", "epoch", "edition__document_id")
+        for number, group in groupby(listed, lambda entry: entry[0] // SEGMENT):
+            entries = list(group)
+            is_same = number in kept and np.array_equal(kept[number].entries, entries)
+            segments[number] = kept[number] if is_same else Segment(base, entries)
+        every = [segment.entries for segment in segments.values()]
+        return Index(base.revision, base.epoch, segments, np.concatenate(every or [[]]))
+
+
+shelves: OrderedDict[object, Shelf] = OrderedDict()
+shelves_lock = threading.Lock()
+
+
+def index_of(base: KnowledgeBase, *, recheck: bool = False) -> Index:
+    """Raises `Stale`. The bases that were searched least lately make room."""
+    with shelves_lock:
+        shelf = shelves.pop(key := (base.pk, base.created_at), None) or Shelf()
+        while sum(len(each.index.entries) for each in shelves.values()) > limits.PASSAGES_IN_MEMORY:
+            shelves.popitem(last=False)
+        shelves[key] = shelf
+    return shelf.current(base, recheck=recheck)

@@ -1,0 +1,170 @@
+"""Takes the text out of a file. This runs in a confined process, and imports no Django."""
+
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from builder import limits
+from builder.errors import PlatformError
+
+OFFICE = ("docx", "doc", "odt", "rtf", "epub", "pptx", "ppt", "odp", "xlsx", "xlsm", "xls", "ods")
+TYPES = "PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, CSV, HTML, Markdown and text"
+LOCKED = "It is encrypted and needs a password. Add a copy without one."
+DAMAGED = "It is damaged, or is not what its name says."
+CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\ufeff\ufffe\u00ad\ud800-\udfff]")
+
+
+@dataclass
+class File:
+    path: Path
+    content_type: str
+    title: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def decoded(self) -> str:
+        import chardet
+
+        data, era = self.path.read_bytes(), chardet.EncodingEra.MODERN_WEB
+        if not (
+            encoding := chardet.detect(data, False, era, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
+        ):
+            raise PlatformError("This is not text, or not in a known encoding. Save it as UTF-8.")
+        if not data.isascii() and not encoding.lower().startswith("utf"):
+            self.notes.append(f"It was read as {encoding}. If letters look wrong, save it as UTF-8.")
+        return data.decode(encoding)
+
+
+def plain(file: File) -> Iterator[str]:
+    yield file.decoded()
+
+
+def table(file: File) -> Iterator[str]:
+    import anydoc
+
+    text = re.sub(r"\A\"?sep=.\"?\r?\n", "", file.decoded())
+    yield tidied(anydoc.to_markdown_bytes(text.encode(), "csv")) if text.strip() else ""
+
+
+def office(file: File) -> Iterator[str]:
+    import anydoc
+
+    if zipfile.is_zipfile(file.path):
+        with zipfile.ZipFile(file.path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
+                raise PlatformError(f"Unpacked, it is larger than the limit of {limits.UNPACKED_BYTES // 10**6} MB.")
+    yield tidied(anydoc.to_markdown_bytes(file.path.read_bytes()))
+
+
+def tidied(markdown: str) -> str:
+    """Without escapes and empty rows, and with a table's title out of it, so that its first row is its header."""
+    lines: list[str] = []
+    for line in markdown.split("\n"):
+        if line.startswith("|"):
+            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+            if not (filled := [cell for cell in cells if cell not in ("", "---")]):
+                continue
+            if len(filled) == 1 and cells[0] and not (lines and lines[-1].startswith("|")):
+                line = filled[0]
+        lines.append(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", line))
+    return "\n".join(lines)
+
+
+def html(file: File) -> Iterator[str]:
+    from selectolax.lexbor import LexborHTMLParser
+    from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
+
+    from runtime.tools.builtin.scraper import pages
+
+    data = file.path.read_bytes()
+    is_declared = http_content_type_encoding(file.content_type) or html_body_declared_encoding(data)
+    page = LexborHTMLParser(html_to_unicode(file.content_type, data)[1] if is_declared else file.decoded())
+    file.title = pages.title_of(page)
+    for node in page.css(pages.FURNITURE):
+        node.decompose(recursive=False)
+    if not (page.body and (text := pages.text_of(page.body))):
+        raise PlatformError("The page has no text. It may need JavaScript, which is not run.")
+    yield text
+
+
+def pdf(file: File) -> Iterator[str]:
+    import pypdfium2
+
+    try:
+        count, without_text = len(document := pypdfium2.PdfDocument(file.path)), []
+    except pypdfium2.PdfiumError as error:
+        locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
+        raise PlatformError(LOCKED if locked else DAMAGED) from None
+    for number in range(count):
+        if number % 100 == 99:  # PDFium keeps all that it has parsed until the document is closed.
+            document.close()
+            document = pypdfium2.PdfDocument(file.path)
+        text = (page := document[number]).get_textpage().get_text_range().strip()
+        page.close()
+        if text:
+            yield text + ("\n\n" if text[-1] in ".!?。" else "\n")
+        else:
+            without_text.append(str(number + 1))
+    if len(without_text) == count:
+        raise PlatformError("The PDF has no text. It is probably scanned, and needs OCR first.")
+    if without_text:
+        listed = ", ".join(without_text[:20]) + (", …" if len(without_text) > 20 else "")
+        file.notes.append(f"These pages have no text, and may be scanned: {listed}.")
+
+
+Reader = Callable[[File], Iterator[str]]
+BY_ENDING: dict[str, Reader] = {
+    "pdf": pdf,
+    **dict.fromkeys(OFFICE, office),
+    **dict.fromkeys(("csv", "tsv"), table),
+    **dict.fromkeys(("html", "htm", "xhtml"), html),
+    **dict.fromkeys(("md", "markdown", "mdx", "txt", "text", "rst"), plain),
+}
+BY_TYPE = {"text/html": html, "application/xhtml+xml": html, "text/csv": table}
+
+
+def ending(name: str) -> str:
+    return PurePosixPath(name).suffix.lower().removeprefix(".")
+
+
+def reader_for(file: File, name: str) -> Reader:
+    """By its content first: web servers and people both mislabel files."""
+    with file.path.open("rb") as content:
+        start = content.read(8)
+    if start.startswith(b"%PDF-"):
+        return pdf
+    if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+        return office
+    kind = file.content_type.partition(";")[0].strip()
+    if reader := BY_TYPE.get(kind) or BY_ENDING.get(ending(name)) or (plain if kind.startswith("text/") else None):
+        return reader
+    raise PlatformError(f"This type of file cannot be read. These can: {TYPES}.")
+
+
+def read(source: Path, name: str, content_type: str, target: Path) -> str:
+    """Write the text to `target`. Returns its own title and a note, as JSON. Raises `PlatformError`."""
+    import anydoc
+
+    file, has_text = File(source, content_type), False
+    try:
+        with target.open("w", encoding="utf-8") as output:
+            for text in reader_for(file, name)(file) if source.stat().st_size else ():
+                text = CONTROLS.sub("", "\n".join(line.rstrip() for line in re.split(r"\r\n?|[\n\f\v]", text)))
+                output.write(re.sub(r"\n{3,}", "\n\n", text))
+                has_text = has_text or bool(text.strip())
+    except (PlatformError, MemoryError, OSError):
+        raise
+    except anydoc.EncryptedError:
+        raise PlatformError(LOCKED) from None
+    except anydoc.ResourceLimitError:
+        raise PlatformError("It is too large or too complex. Split it into smaller files.") from None
+    except UnicodeError:
+        raise PlatformError("Its text is in mixed or broken encodings. Save it as UTF-8.") from None
+    except Exception:  # On a malformed file, parsers raise nearly any kind.
+        raise PlatformError(DAMAGED) from None
+    if not has_text:
+        raise PlatformError("It has no text.")
+    return msgspec.json.encode([CONTROLS.sub("", file.title), " ".join(file.notes)]).decode()
