@@ -1,22 +1,23 @@
 """Reading conversations in the admin."""
 
-import json
+from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from django.contrib import admin
-from django.contrib.auth.models import User
 from django.core.paginator import Paginator
-from django.db.models import Case, CharField, Max, OuterRef, QuerySet, Subquery, When
-from django.db.models.functions import Cast
+from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from builder.admin import display
-from builder.admin.base import RecordAdmin
+from builder.admin.base import NAMED_WHEN_DELETING, RecordAdmin
 from builder.admin.current import workspace_of
 from builder.admin.site import site
 from builder.models import Agent
-from runtime.engine.records import Part, Stage, Text, ToolUse
-from runtime.models import Conversation, Turn
+from runtime.admin import shown
+from runtime.admin.shown import as_text
+from runtime.engine.records import Handoff, Part, Stage, Text, ToolUse
+from runtime.models import Approval, Conversation, SideEffect, Turn
 
 TURNS_PER_PAGE = 50
 AGENTS_IN_FILTER = 30
@@ -60,10 +61,14 @@ class ConversationAdmin(RecordAdmin):
     ordering = ["-updated_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
-        member = User.objects.annotate(key=Cast("pk", CharField())).filter(key=OuterRef("user")).values("username")
-        member_name = Case(When(channel=Conversation.Channel.MEMBER, then=Subquery(member)))
-        rows: QuerySet[Conversation] = super().get_queryset(request).annotate(member_name=member_name)
-        return rows.filter(agent__shipped=False).select_related("agent")
+        return shown.with_who(super().get_queryset(request)).filter(agent__shipped=False).select_related("agent")
+
+    def obstacles(self, request: HttpRequest, rows: Sequence[Conversation]) -> list[str]:
+        open_calls = SideEffect.objects.filter(conversation__in=rows, status__in=["started", "unknown"])
+        return [
+            f"“{call.conversation}” called {call.tool}, and the outcome is not known. Settle it in the inbox first."
+            for call in open_calls.select_related("conversation")[:NAMED_WHEN_DELETING]
+        ]
 
     def conversation(self, conversation: Conversation) -> str:
         return str(conversation)
@@ -74,13 +79,7 @@ class ConversationAdmin(RecordAdmin):
 
     @admin.display(description="User")
     def who(self, conversation: Any) -> str:
-        match conversation.channel:
-            case Conversation.Channel.MEMBER:
-                return conversation.member_name or "A former member"
-            case Conversation.Channel.VISITOR:
-                return f"Visitor {conversation.user[-4:]}"
-        channel = conversation.get_channel_display()
-        return f"{conversation.user} ({channel})" if conversation.user else str(channel)
+        return shown.who(conversation, conversation.member_name)
 
     @admin.display(description="Last activity", ordering="updated_at")
     def active(self, conversation: Conversation) -> str:
@@ -90,36 +89,50 @@ class ConversationAdmin(RecordAdmin):
         conversation = self.get_object(request, object_id)
         turns = conversation.turns.defer("request", "journal", "exchange")
         page = Paginator(turns, TURNS_PER_PAGE).get_page(request.GET.get("page"))
+        numbers = {"conversation": conversation, "turn_number__in": [turn.number for turn in page]}
+        calls: list[Approval | SideEffect] = [
+            *Approval.objects.filter(**numbers),
+            *SideEffect.objects.filter(**numbers),
+        ]
+        calls.sort(key=lambda call: call.created_at)
         return self.page(
             request,
             "admin/runtime/transcript.html",
             conversation,
             who=self.who(conversation),
-            turns=[shown_turn(turn) for turn in page],
+            turns=[shown_turn(turn, calls) for turn in page],
             paging=page,
             properties=[(name, as_text(value)) for name, value in conversation.properties.items()],
         )
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-
-
-def shown_turn(turn: Turn) -> dict[str, Any]:
+def shown_turn(turn: Turn, calls: list[Approval | SideEffect]) -> dict[str, Any]:
+    record, log = turn.record, turn.log_entries
+    internal = [entry["body"] for entry in log if entry["kind"] == "internal"]
+    # An internal message comes before the public one that has its position.
+    placed = [(each["at"], msgspec.convert(each["message"], Part)) for each in internal]
+    placed += enumerate(record.messages)
     return {
-        "record": turn.record,
+        "record": record,
         "at": turn.created_at,
+        "status": record.status.replace("_", " "),
         "version_id": turn.version_id,
-        "parts": [shown_part(part) for part in turn.record.messages],
-        "log": [entry | {"body": as_text(entry["body"])} for entry in turn.log_entries],
+        "parts": [shown_part(part) for _, part in sorted(placed, key=lambda each: each[0])],
+        "calls": [shown.call(row) for row in calls if row.turn_number == turn.number],
+        "outputs": [(name, as_text(value)) for name, value in record.outputs.items()],
+        "log": [entry | {"body": as_text(entry["body"])} for entry in log if entry["kind"] != "internal"],
     }
 
 
 def shown_part(part: Part) -> dict[str, Any]:
+    if isinstance(part, Stage):
+        return {"note": f"{part.label}: {part.status}"}
+    byline = " · ".join(filter(None, [part.sender, f"{part.tokens:,} tokens" if part.tokens else ""]))
+    sent = {"byline": byline, "internal": part.internal}
     match part:
         case Text():
-            return {"text": part.text}
+            return sent | {"text": part.text}
         case ToolUse():
-            return {"tool": part, "arguments": as_text(part.arguments)}
-        case Stage():
-            return {"text": f"{part.label}: {part.status}"}
+            return sent | {"tool": part, "arguments": as_text(part.arguments)}
+        case Handoff():
+            return sent | {"note": f"Asked {part.title}" if part.internal else f"Handed over to {part.title}"}

@@ -4,10 +4,12 @@ Django's middleware costs nearly as much as the rest of a turn and holds a threa
 endpoints that run turns go around it. They keep its request object, and with it the host and CSRF checks.
 """
 
+import asyncio
 import io
 import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -51,6 +53,12 @@ class Exchange:
             raise PlatformError(explained(str(error), kind)) from None
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise PlatformError(f"The body must be a JSON object: {error}", code="parse_error") from None
+
+    async def check_connected(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0):
+                if (await self.receive())["type"] == "http.disconnect":
+                    raise PlatformError("The client has closed the connection.")
 
     async def answer(self, status: int, content: Any) -> None:
         body = encode(content)

@@ -103,9 +103,9 @@ def incoming(exchange: Exchange, body: NewMessage) -> Incoming:
 async def deliver(exchange: Exchange, turn: Reference, *, stream: bool) -> None:
     exchange.headers.append((b"x-turn-number", b"%d" % turn.number))
     if stream:
-        await exchange.stream(talking.follow(turn))
+        await exchange.stream(talking.follow(turn, exchange.check_connected))
     else:
-        record = await talking.finished(turn)
+        record = await talking.finished(turn, exchange.check_connected)
         await exchange.answer(status_of(record), record)
 
 
@@ -121,7 +121,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/api/v1/conversations/{conversation}/messages/", send_message),
     ("POST", "/api/v1/managed/{intent}/{user}/", managed_message),
     ("POST", "/api/v1/agents/{slug}/conversations/", start_conversation),
-    ("POST", "/api/v1/approvals/{approval}/", decide_approval),
+    ("POST", "/api/v1/approvals/{id}/", decide_approval),
     ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", turn_events),
     ("POST", "/api/v1/conversations/{conversation}/stop/", stop_conversation),
 ]
@@ -135,6 +135,8 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
     """Answer the request if it is for one of these endpoints. Returns whether it was."""
     for method, pattern, handler in PATTERNS:
         if found := pattern.fullmatch(path):
+            if handler is decide_approval and scope["method"] == "GET":  # Django serves the approval itself.
+                return False
             exchange = Exchange(scope, receive, send)
             try:
                 access.check_host(exchange.request)

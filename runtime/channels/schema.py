@@ -16,7 +16,7 @@ IDEMPOTENCY_KEY = {
     "schema": {"type": "string"},
 }
 PARAMETERS = {
-    "approval": "The approval's id, from the turn that waits for it.",
+    "id": "The approval's id, from the turn that waits for it.",
     "conversation": "The conversation's id.",
     "intent": "The agent's slug.",
     "number": "The turn's number.",
@@ -47,7 +47,11 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         },
         http.send_message: message,
         http.managed_message: {**message, "tags": ["managed"]},
-        http.decide_approval: {**message, "requestBody": body(decision, example={"decision": "approve"})},
+        http.decide_approval: {
+            **message,
+            "requestBody": body(decision, example={"decision": "approve"}),
+            "tags": ["approvals"],
+        },
         http.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
         http.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
     }

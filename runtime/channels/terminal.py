@@ -9,7 +9,7 @@ from functools import partial
 
 from builder.caller import Caller
 from builder.errors import PlatformError
-from runtime.engine.records import Delta, Done, Event, Stage, ToolCall, TurnRecord
+from runtime.engine.records import Delta, Done, Event, Stage, ToolCall, ToolUse, TurnRecord
 from runtime.turns import admission, keeper, talking
 from runtime.turns.tickets import Incoming
 
@@ -22,25 +22,33 @@ def converse(caller: Caller, slug: str, environment: str) -> bool:
     turn = asyncio.run(take_turn(partial(admission.start, caller, slug, environment, None, {})))
     well = not turn.error
     while not turn.ends_conversation and (text := read(turn)) is not None:
-        admit = partial(admission.admit, caller, turn.conversation, Incoming(text))
-        if turn.approvals and (decision := DECISIONS.get(text.strip().lower())):
-            admit = partial(admission.decide, caller, turn.approvals[0].id, decision)
+        admit, paused = partial(admission.admit, caller, turn.conversation, Incoming(text)), None
+        if turn.approvals and (decision := DECISIONS.get(text.strip(" .!").lower())):
+            admit, paused = partial(admission.decide, caller, turn.approvals[0].id, decision), turn
         try:
-            turn = asyncio.run(take_turn(admit))
+            turn = asyncio.run(take_turn(admit, paused))
             well = well and not turn.error
         except PlatformError as refusal:
             write(f"Error: {refusal.message}\n", aside=True)
             well = False
+            if refusal.code == "already_decided":  # In the inbox, or by the clock.
+                turn.approvals = []
     return well
 
 
-async def take_turn(admit: Callable[[], admission.Admitted]) -> TurnRecord:
+async def take_turn(admit: Callable[[], admission.Admitted], paused: TurnRecord | None = None) -> TurnRecord:
+    """A turn that goes on after it `paused` sends its events from the start. Those are not shown again."""
+    said = len(paused.text) if paused else 0
+    called = {part.id for part in paused.messages if isinstance(part, ToolUse)} if paused else set()
     async with keeper.keeping(resume=False):
         turn = await talking.submit(admit)
         try:
             async for batch in talking.follow(turn):
                 for event in batch:
-                    show(event)
+                    if isinstance(event, Delta):
+                        event, said = Delta(event.text[said:]), max(said - len(event.text), 0)
+                    if not (isinstance(event, ToolCall) and event.id in called):
+                        show(event)
                     if isinstance(event, Done):
                         return event.turn
         except asyncio.CancelledError:  # Ctrl-C
@@ -62,7 +70,9 @@ def show(event: Event) -> None:
             write(f"Error: {turn.error.message}\n" if turn.error else "", aside=True)
             write("".join(f"  [{reply.label}]\n" for reply in turn.quick_replies), aside=True)
             for approval in turn.approvals[:1]:
-                write(f"Run {approval.tool} with {approval.arguments | approval.bound}? (yes or no)\n", aside=True)
+                values = approval.arguments | approval.bound
+                fields = "".join(f"  {approval.labels.get(name, name)}: {values[name]!r}\n" for name in values)
+                write(f"{approval.title}\n{fields}Run it? (yes or no)\n", aside=True)
 
 
 def write(text: str, *, aside: bool = False) -> None:

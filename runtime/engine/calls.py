@@ -16,8 +16,9 @@ from runtime.providers import base
 from runtime.tools.context import ToolContext
 from runtime.tools.running import Arguments, Result, Tool, parse_arguments
 
+WHO = {"user": "the user", "staff": "staff"}
 REFUSALS = {
-    "rejected": "The {kind} rejected this call, so it did not run. Do not call it again unless asked to.",
+    "rejected": "This call was rejected by {who}, so it did not run. Do not call it again unless asked to.",
     "expired": "Nobody approved this call in time, so it did not run.",
     "withdrawn": "The user went on without approving this call, so it did not run.",
 }
@@ -43,6 +44,7 @@ class Call:
         tool, turn = tools.get(self.name), self.turn
         self.use.mock = bool(tool and tool.spec.mock)
         turn.transcript.begin_tool(self.use)
+        shown = turn.journal.read(f"{self.key}.bound", Arguments)
         if known := turn.journal.read(self.key, Result):
             turn.acted = turn.acted or bool(tool and not tool.spec.reads)
             return self.end(known)
@@ -56,8 +58,7 @@ class Call:
         except (ToolException, PlatformError) as error:
             return self.end(Result.error(error))
         if bound:  # A property may change during a pause, and an approval is for the values that it showed.
-            bound = turn.journal.read(f"{self.key}.bound", Arguments) or bound
-            turn.journal.write(f"{self.key}.bound", bound)
+            turn.journal.write(f"{self.key}.bound", bound := shown or bound)
         self.tool, self.complete = tool, own | bound
         if (kind := approver_of(tool.spec, self.complete, public=turn.profile.access == "public")) != "none":
             self.approval = Approval(
@@ -67,6 +68,7 @@ class Call:
 
     async def run(self) -> None:
         spec, perform = self.tool.spec, partial(self.tool.run, self.complete, self.context)
+        self.use.status = "running"
         if spec.reads:
             return self.end(await perform())
         approved_by = self.approval.kind if self.approval else "none"
@@ -100,7 +102,7 @@ async def run(calls: list[Call], turn: Turn) -> None:
         decisions = await turn.host.decisions(turn, requests)
         for call in waiting:
             if call.approval and (refusal := REFUSALS.get(decisions.get(call.key, ""))):
-                call.end(Result(refusal.format(kind=call.approval.kind), "rejected"))
+                call.end(Result(refusal.format(who=WHO[call.approval.kind]), "rejected"))
         await side_by_side([call.run() for call in waiting if decisions.get(call.key) == "approved"])
         if "withdrawn" in decisions.values():
             turn.acted = True

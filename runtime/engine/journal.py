@@ -14,11 +14,16 @@ class Journal:
     def __init__(self, stored: str = "") -> None:
         self.entries = msgspec.json.decode(stored, type=dict[str, msgspec.Raw]) if stored else {}
         self.changed = False
+        self.unread = set(self.entries)
+        """Empty once the turn has caught up with what it had done, or has gone another way."""
 
     def read(self, key: str, kind: type[T]) -> T | None:
+        self.unread.discard(key)
         return msgspec.json.decode(self.entries[key], type=kind) if key in self.entries else None
 
     def write(self, key: str, result: object) -> None:
+        if key not in self.entries:
+            self.unread.clear()
         self.entries[key] = msgspec.Raw(msgspec.json.encode(result))
         self.changed = True
 

@@ -1,8 +1,11 @@
 """What agents asked leave to do, and what they did."""
 
 import secrets
+from typing import Any
 
+import msgspec
 from django.db import models
+from django.utils import timezone
 
 from builder.models.workspaces import Scoped
 from runtime.models.conversations import Conversation
@@ -26,6 +29,9 @@ class Action(Scoped):
 
     def __str__(self) -> str:
         return self.tool
+
+    def is_call(self, tool: str, arguments: dict[str, Any]) -> bool:
+        return (self.tool, self.arguments) == (tool, msgspec.json.decode(msgspec.json.encode(arguments)))
 
 
 class Approval(Action):
@@ -53,6 +59,12 @@ class Approval(Action):
         indexes = [models.Index(fields=["expires_at"], condition=models.Q(status="pending"), name="pending_approvals")]
         constraints = [models.UniqueConstraint(fields=["conversation", "turn_number", "key"], name="one_approval")]
 
+    @classmethod
+    def for_staff(cls, workspace_id: int) -> models.QuerySet["Approval"]:
+        """Those that staff can decide at this moment."""
+        pending = cls.objects.within(workspace_id).filter(status=cls.Status.PENDING, expires_at__gt=timezone.now())
+        return pending.filter(kind=cls.Kind.STAFF)
+
 
 class SideEffect(Action):
     """Written before the call is made, so that a crash can never hide one."""
@@ -72,6 +84,10 @@ class SideEffect(Action):
         ordering = ["-id"]
         indexes = [models.Index(fields=["workspace"], condition=models.Q(status="unknown"), name="unknown_outcomes")]
         constraints = [models.UniqueConstraint(fields=["conversation", "turn_number", "key"], name="one_side_effect")]
+
+    @classmethod
+    def unknown(cls, workspace_id: int) -> models.QuerySet["SideEffect"]:
+        return cls.objects.within(workspace_id).filter(status=cls.Status.UNKNOWN)
 
     @property
     def idempotency_key(self) -> str:

@@ -16,7 +16,7 @@ from builder.spec.base import check_size
 from runtime.engine.program import Program
 from runtime.engine.records import HIDDEN
 from runtime.engine.state import State, decode_state
-from runtime.models import Conversation
+from runtime.models import Conversation, Turn
 from runtime.turns import approvals, effects, leases, permissions, store
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow, Incoming, Pending, Reference, Ticket
@@ -73,9 +73,10 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
         permissions.check_visitor(row.agent_id, program)
     if pinned := decode_state(row.state).pinned:
         program = program_of(pinned)
-    woken = approvals.make_way(caller, row.id) if row.turns_finished < row.turns_taken else []
-    if message.retry and effects.of_turn(row.id, row.turns_taken - 1).exists():
-        message = Incoming(message.text, message.context, False, message.idempotency_key)  # The model must see them.
+    is_busy = row.turns_finished < row.turns_taken
+    woken = approvals.make_way(caller, row.id) if is_busy else []
+    if message.retry and (is_busy or effects.of_turn(row.id, row.turns_taken - 1).exists()):
+        message = replace(message, retry=False)  # The model must see the side effects that it has had, or may yet have.
     reference, tickets = enter(caller, row, program, message)
     return reference, woken + tickets
 
@@ -87,8 +88,8 @@ def decide(caller: Caller, approval_id: str, decision: str) -> Admitted:
 
 def stop(caller: Caller, conversation_id: str) -> list[Ticket]:
     """Mark the conversation's unfinished turns, for whichever process runs them. Returns those to wake."""
-    permissions.check_takes_part(caller, store.conversation(conversation_id))
-    leases.unfinished().filter(conversation_id=conversation_id).update(stop_requested=True)
+    row = permissions.check_takes_part(caller, store.conversation(conversation_id))
+    Turn.objects.filter(conversation_id=row.id, number__gte=row.turns_finished).update(stop_requested=True)
     return approvals.withdraw(caller, conversation_id)
 
 
@@ -115,8 +116,8 @@ def enter(caller: Caller, row: ConversationRow, program: Program, message: Incom
     if sealed:
         stored = Incoming(crypto.seal(store.as_json(stored)))
     key, digest = (hashed(message.idempotency_key), digest_of(message)) if message.idempotency_key else (None, "")
-    record = ticket.blank_record(HIDDEN if sealed else message.text)
-    store.insert(ticket, record, store.as_json(Pending(caller, stored, sealed)), key, digest)
+    record, title = ticket.blank_record(HIDDEN if sealed else message.text), "" if sealed else message.text
+    store.insert(ticket, record, title, store.as_json(Pending(caller, stored, sealed)), key, digest)
     if row.turns_finished == ticket.number:
         ticket.inputs = store.inputs(ticket, row)
     return Reference(row.id, ticket.number, permissions.fallback_for(caller, program)), [ticket]

@@ -4,6 +4,7 @@ Each locks the conversation first, so a decision, a new message and a pause neve
 """
 
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, NotFound, PlatformError
+from runtime.engine import records
 from runtime.engine.records import TurnRecord
 from runtime.engine.turn import Requests
 from runtime.models import Approval, Turn
@@ -28,26 +30,35 @@ def pending(conversation_id: str) -> QuerySet[Approval]:
 
 def ask(ticket: Ticket, requests: Requests, record: TurnRecord, journal: str) -> dict[str, str] | TurnRecord:
     """The decisions that have been made, by key. If there are none, the turn is paused, and this is its record."""
-    row, stored = leases.hold(ticket, journal), {}
-    for key, (approval, seconds) in requests.items():
-        fields = {"tool": approval.tool, "arguments": approval.arguments | approval.bound, "labels": approval.labels}
-        fields |= {"kind": approval.kind, "expires_at": timezone.now() + timedelta(seconds=seconds)}
-        place = {"workspace_id": row.workspace_id, "conversation_id": row.id, "turn_number": ticket.number}
-        stored[key], _ = Approval.objects.get_or_create(**place, key=key, defaults=fields)
+    row = leases.hold(ticket, journal)
+    place = {"workspace_id": row.workspace_id, "conversation_id": row.id, "turn_number": ticket.number}
+    stored = {key: request(place | {"key": key}, *requests[key]) for key in requests}
+    settle(pending(row.id).exclude(key__in=requests), Status.WITHDRAWN, "")  # A resumed turn went another way.
 
-    turn = Turn.objects.filter(conversation_id=row.id, number=ticket.number)
+    turn = leases.held(ticket)
     has_written_on = row.turns_taken > ticket.number + 1 and not pending(row.id).filter(kind="staff").exists()
     if has_written_on or turn.filter(stop_requested=True).exists():
         settle(pending(row.id), Status.WITHDRAWN, ticket.caller.name)
-    decided = Approval.objects.filter(pk__in=[each.pk for each in stored.values()]).exclude(status=Status.PENDING)
+    decided = Approval.objects.filter(**place, key__in=requests).exclude(status=Status.PENDING)
     if decisions := dict(decided.values_list("key", "status")):
         return decisions
 
     shown = [replace(requests[key][0], id=each.pk, expires_at=each.expires_at) for key, each in stored.items()]
     record = replace(record, status=WAITING, approvals=shown)
-    turn.update(status=WAITING, data=store.as_json(record), lease_until=None)
+    turn.update(status=WAITING, data=store.as_json(record), lease_until=None, epoch=F("epoch") + 1)
     leases.unfinished().filter(conversation_id=row.id).update(lease_until=leases.PARKED, epoch=F("epoch") + 1)
     return record
+
+
+def request(place: dict[str, Any], wanted: records.Approval, seconds: int) -> Approval:
+    """The approval for this place in the turn. One for other arguments is set aside: it says nothing about these."""
+    arguments = wanted.arguments | wanted.bound
+    if earlier := Approval.objects.filter(**place).first():
+        if earlier.is_call(wanted.tool, arguments):
+            return earlier
+        Approval.objects.filter(pk=earlier.pk).update(key=earlier.pk)
+    call = {"tool": wanted.tool, "arguments": arguments, "labels": wanted.labels, "kind": wanted.kind}
+    return Approval.objects.create(**place, **call, expires_at=timezone.now() + timedelta(seconds=seconds))
 
 
 def decide(caller: Caller, approval_id: str, decision: str) -> Approval:

@@ -5,6 +5,7 @@ only after its own work is durable.
 """
 
 import asyncio
+import logging
 import queue
 import threading
 from collections.abc import Callable
@@ -12,13 +13,15 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 
 from builder.errors import PlatformError
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 BATCH = 64
+RETRY_SECONDS = 1
 
 
 class Work(NamedTuple):
@@ -36,6 +39,16 @@ def run(function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.
     future = asyncio.get_running_loop().create_future()
     waiting().put(Work(function, arguments, future))
     return future
+
+
+async def insist(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    """Like `run`, but it waits out a database that is down or full: what a turn knows must not be lost to that."""
+    while True:
+        try:
+            return await run(function, *arguments)
+        except (OperationalError, InterfaceError) as error:
+            log.warning("The database failed, and is tried again: %s", error)
+            await asyncio.sleep(RETRY_SECONDS)
 
 
 async def run_aside(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:

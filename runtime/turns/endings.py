@@ -45,9 +45,10 @@ def merged(answers: list[Message]) -> list[Message]:
     return messages
 
 
-def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
+def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome, has_acted: bool) -> bool:
     """Runs on the database thread. Returns False, and writes nothing, if the turn is no longer ours."""
-    if (is_ours := store.finish(ticket, row, outcome)) and ticket.epoch:  # It paused or crashed on the way.
+    was_resumed = ticket.epoch > 0
+    if (is_ours := store.finish(ticket, row, outcome)) and (was_resumed or has_acted):
         approvals.close(ticket)
         effects.close(ticket)
     return is_ours

@@ -74,7 +74,7 @@ async def hand_over() -> None:
     if runs:
         await asyncio.wait([run.task for run in runs.values()], timeout=GRACE_SECONDS)
     for run in (left := list(runs.values())):
-        run.interrupt() if run.acting else run.task.cancel()
+        run.interrupt() if run.busy else run.task.cancel()
     if left:
         await asyncio.wait([run.task for run in left], timeout=SIDE_EFFECT_SECONDS)
     await asyncio.gather(*(database.run(leases.extend, run.ticket, leases.FREE, run.journal.dump()) for run in left))

@@ -3,10 +3,13 @@
 import time
 
 import msgspec
+from cryptography.fernet import InvalidToken
 from django.db.models import F, QuerySet
 
 from builder import crypto
 from builder.errors import PlatformError
+from builder.spec.agent import AgentSpec
+from runtime.engine.program import Program
 from runtime.models import Turn
 from runtime.turns import store
 from runtime.turns.programs import program_of
@@ -15,6 +18,7 @@ from runtime.turns.tickets import ConversationRow, Incoming, Inputs, Pending, Ti
 LEASE_SECONDS = 15
 RENEW_WITHIN_SECONDS = 10
 CLAIMS_AT_ONCE = 200
+MOST_CRASHES = 10
 FREE = 0.0
 """The lease of a turn that was handed over in good order."""
 PARKED = 1e18
@@ -32,10 +36,14 @@ def unfinished() -> QuerySet[Turn]:
     return Turn.objects.filter(lease_until__isnull=False).order_by()
 
 
+def held(ticket: Ticket) -> QuerySet[Turn]:
+    """The ticket's turn, if it is still ours."""
+    return unfinished().filter(conversation_id=ticket.conversation_id, number=ticket.number, epoch=ticket.epoch)
+
+
 def extend(ticket: Ticket, until: float, journal: str | None) -> bool:
     """Set the lease's end, and store the journal if one is given. Returns False if the turn is no longer ours."""
-    ours = unfinished().filter(conversation_id=ticket.conversation_id, number=ticket.number, epoch=ticket.epoch)
-    return bool(ours.update(lease_until=until, **({} if journal is None else {"journal": journal})))
+    return bool(held(ticket).update(lease_until=until, **({} if journal is None else {"journal": journal})))
 
 
 def hold(ticket: Ticket, journal: str) -> ConversationRow:
@@ -55,19 +63,31 @@ def claim_lapsed(conversation_id: str = "") -> list[Ticket]:
     for turn in lapsed[:CLAIMS_AT_ONCE]:
         crashes, until = turn.crashes + (turn.lease_until != FREE), now + LEASE_SECONDS
         if lapsed.filter(pk=turn.pk, epoch=turn.epoch).update(epoch=F("epoch") + 1, lease_until=until, crashes=crashes):
-            pending = msgspec.json.decode(turn.request, type=Pending)
-            if pending.sealed:
-                pending.message = msgspec.json.decode(crypto.unseal(pending.message.text), type=Incoming)
-            program, held = program_of(turn.version_id), (until, turn.epoch + 1, turn.journal, crashes)
-            tickets.append(Ticket(turn.conversation_id, turn.number, program, pending.caller, pending.message, *held))
+            tickets.append(ticket_for(turn, until, crashes))
     return tickets
+
+
+def ticket_for(turn: Turn, until: float, crashes: int) -> Ticket:
+    """A turn that cannot be run gets a ticket to fail with, so that it holds up neither its conversation nor others."""
+    pending, fault = msgspec.json.decode(turn.request, type=Pending), ""
+    try:
+        program, message = program_of(turn.version_id), pending.message
+        if pending.sealed:
+            message = msgspec.json.decode(crypto.unseal(message.text), type=Incoming)
+    except (PlatformError, InvalidToken) as error:
+        program = Program(AgentSpec.parse({"name": turn.record.agent}), turn.version_id, turn.record.version)
+        message = Incoming(turn.record.input)
+        fault = f"This turn cannot go on: {str(error) or 'the secret key has changed.'}"
+    if crashes > MOST_CRASHES:
+        fault = "The server was interrupted again and again during this turn."
+    place, lease = (turn.conversation_id, turn.number), (until, turn.epoch + 1, turn.journal)
+    return Ticket(*place, program, pending.caller, message, *lease, stop_requested=turn.stop_requested, fault=fault)
 
 
 def inputs_if_next(ticket: Ticket) -> Inputs | None:
     """Raises `Lost`."""
     row = store.conversation(ticket.conversation_id)
-    ours = unfinished().filter(conversation_id=ticket.conversation_id, number=ticket.number, epoch=ticket.epoch)
-    if not row or not ours.exists():
+    if not row or not held(ticket).exists():
         raise Lost
     return store.inputs(ticket, row) if row.turns_finished == ticket.number else None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from builder import crypto
-from builder.errors import PlatformError
+from builder.errors import NotFound
 from builder.models import PrivateOrigin, Secret, ToolService
 from builder.services import Access
 from runtime.turns import database
@@ -16,7 +16,7 @@ class WorkspaceResources:
     async def secret(self, name: str) -> str:
         stored = Secret.objects.within(self.workspace_id).filter(name=name)
         if not (secret := await database.run(stored.first)):
-            raise PlatformError(f'The secret "{name}" does not exist.')
+            raise NotFound(f'The secret "{name}" does not exist.')
         return crypto.unseal(secret.sealed_value)
 
     async def may_reach_privately(self, url: str) -> bool:

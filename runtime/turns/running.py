@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 
 import msgspec
 
@@ -18,14 +19,12 @@ from runtime.engine.transcript import Transcript
 from runtime.engine.turn import Effect, Requests, Turn, Withdrawn
 from runtime.providers.base import Message
 from runtime.tools.running import Result
-from runtime.turns import admission, approvals, database, effects, endings, leases
+from runtime.turns import acting, admission, approvals, database, effects, endings, leases
 from runtime.turns.resources import WorkspaceResources
 from runtime.turns.tickets import Inputs, Ticket
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
-MOST_CRASHES = 10
-RESEND_AFTER_SECONDS = (0.2, 1)
 decode_exchange = msgspec.json.Decoder(list[Message]).decode
 
 runs: dict[tuple[str, int], "Run"] = {}
@@ -45,23 +44,35 @@ class Run:
         self.key = (ticket.conversation_id, ticket.number)
         self.feed = Feed()
         self.journal = Journal(ticket.journal)
-        self.in_engine = self.stopping = self.interrupted = False
-        self.acting = 0
-        """How many side effects are under way."""
+        self.in_engine = self.interrupted = self.has_acted = False
+        self.stopping = ticket.stop_requested
+        self.busy = 0
+        """How many things are under way that must not be cut off."""
         self.task = asyncio.create_task(self.run())
         self.task.add_done_callback(self.leave)
         runs[self.key] = self
 
     def stop(self) -> None:
-        """End it as cancelled, keeping what it has said."""
+        """End it as cancelled, keeping what it has said and done. The keeper repeats this until it has ended."""
         self.stopping = True
-        self.interrupt()
+        if not self.journal.unread:
+            self.interrupt()
 
     def interrupt(self) -> None:
         """Cancel the engine, but never during a side effect: its outcome would become unknown."""
         self.interrupted = True
-        if self.in_engine and not self.acting and not self.task.cancelling():
+        if self.in_engine and not self.busy and not self.task.cancelling():
             self.task.cancel()
+
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        self.busy += 1
+        try:
+            yield
+        finally:
+            self.busy -= 1
+            if self.interrupted:
+                asyncio.get_running_loop().call_soon(self.interrupt)
 
     def leave(self, task: asyncio.Task[None]) -> None:
         if runs.get(self.key) is self:
@@ -78,7 +89,8 @@ class Run:
         except Paused as pause:
             self.feed.events += [*pause.record.approvals, Done(pause.record)]
         else:
-            if await database.run(endings.finish, self.ticket, inputs.conversation, endings.outcome_of(turn, inputs)):
+            outcome = endings.outcome_of(turn, inputs)
+            if await database.insist(endings.finish, self.ticket, inputs.conversation, outcome, self.has_acted):
                 self.feed.events.append(Done(turn.record))
         self.feed.close()
 
@@ -86,7 +98,7 @@ class Run:
         while True:
             if before := runs.get((self.ticket.conversation_id, self.ticket.number - 1)):
                 await asyncio.wait([before.task])
-            if inputs := await database.run(leases.inputs_if_next, self.ticket):
+            if inputs := await database.insist(leases.inputs_if_next, self.ticket):
                 return inputs
             await asyncio.sleep(POLL_SECONDS)
 
@@ -105,7 +117,8 @@ class Run:
             text=ticket.message.text,
             context=state.context | ticket.message.context,
             state=state,
-            history=[decode_exchange(exchange) for exchange in inputs.exchanges],
+            history=[decode_exchange(exchange) for exchange in inputs.exchanges.values()],
+            history_numbers=list(inputs.exchanges),
             endpoints=inputs.endpoints,
             remembered=inputs.remembered,
         )
@@ -116,8 +129,8 @@ class Run:
         try:
             if inputs.conversation.status == models.Conversation.Status.ENDED:
                 raise admission.ended()
-            if self.ticket.crashes > MOST_CRASHES:
-                raise PlatformError("The server was interrupted again and again during this turn.", code="interrupted")
+            if self.ticket.fault:
+                raise PlatformError(self.ticket.fault, code="interrupted")
             if self.stopping and not self.journal.entries:
                 raise Withdrawn
             await self.ticket.program.run(turn)
@@ -146,29 +159,19 @@ class Run:
         return await database.run(read_past, self.ticket.conversation_id)
 
     async def decisions(self, turn: Turn, requests: Requests) -> dict[str, str]:
-        answer = await database.run(approvals.ask, self.ticket, requests, turn.record, self.journal.dump())
+        with self.uninterrupted():
+            answer = await database.insist(approvals.ask, self.ticket, requests, turn.record, self.journal.dump())
         if isinstance(answer, TurnRecord):
             raise Paused(answer)
         return answer
 
     async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:
-        self.acting += 1
-        try:
-            result = await database.run(effects.begin, self.ticket, effect, self.journal.dump())
-            if not result:
-                result = await perform()
-                for seconds in RESEND_AFTER_SECONDS:
-                    if effect.idempotent and result.status == "unknown":
-                        await asyncio.sleep(seconds)
-                        # A refusal of the repeat says nothing about the first attempt.
-                        result = again if (again := await perform()).status == "done" else result
-            self.journal.write(effect.key, result)
-            await database.run(effects.end, self.ticket, effect, result, self.journal.dump())
+        await asyncio.sleep(0)  # An interruption that waited for the last side effect comes before this one.
+        with self.uninterrupted():
+            self.has_acted = True
+            if (result := await acting.act(self.ticket, self.journal, effect, perform)) is effects.STOPPED:
+                self.stop()
             return result
-        finally:
-            self.acting -= 1
-            if self.interrupted:
-                asyncio.get_running_loop().call_soon(self.interrupt)
 
 
 def read_past(conversation_id: str) -> list[Memory]:

@@ -12,7 +12,9 @@ from django.utils import timezone
 
 from builder import crypto
 from builder.registry import PROVIDERS
+from runtime.engine import summary
 from runtime.engine.records import TurnRecord
+from runtime.engine.state import decode_state
 from runtime.models import Remembered, VisitorUsage
 from runtime.providers.base import Endpoint
 from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
@@ -60,9 +62,19 @@ def repeated(conversation_id: str, idempotency_key: str) -> tuple[Any, ...] | No
     return next(iter(rows(query, [conversation_id, idempotency_key])), None)
 
 
-def insert(ticket: Ticket, record: TurnRecord, request: str, idempotency_key: str | None, digest: str) -> None:
+def title_of(text: str) -> str:
+    return " ".join(text.lstrip()[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH]
+
+
+def insert(
+    ticket: Ticket, record: TurnRecord, title: str, request: str, idempotency_key: str | None, digest: str
+) -> None:
+    """`title` is empty for a message that may be secret. `finish` knows whether it was."""
     change(
-        "UPDATE runtime_conversation SET turns_taken = %s WHERE id = %s", [ticket.number + 1, ticket.conversation_id]
+        """UPDATE runtime_conversation SET turns_taken = %s, updated_at = %s,
+                                           title = CASE title WHEN '' THEN %s ELSE title END
+           WHERE id = %s""",
+        [ticket.number + 1, now(), title_of(title), ticket.conversation_id],
     )
     change(
         """INSERT INTO runtime_turn (conversation_id, number, version_id, data, request, idempotency_key,
@@ -78,16 +90,17 @@ def insert(ticket: Ticket, record: TurnRecord, request: str, idempotency_key: st
 
 def inputs(ticket: Ticket, row: ConversationRow) -> Inputs:
     program, exchanges, remembered = ticket.program, [], {}
-    if program.history and ticket.number > 1:
+    backlog = summary.backlog(decode_state(row.state), ticket.number) if program.summarizes else 0
+    if (wanted := max(program.history, backlog)) and ticket.number > 1:
         exchanges = rows(
-            """SELECT exchange FROM runtime_turn WHERE conversation_id = %s AND number < %s AND exchange IS NOT NULL
-               ORDER BY number DESC LIMIT %s""",
-            [row.id, ticket.number - ticket.message.retry, program.history],
+            """SELECT number, exchange FROM runtime_turn
+               WHERE conversation_id = %s AND number < %s AND exchange IS NOT NULL ORDER BY number DESC LIMIT %s""",
+            [row.id, ticket.number - ticket.message.retry, wanted],
         )
     if program.remembers and row.user:
         remembered = dict(Remembered.objects.filter(**whose(row)).values_list("name", "value"))
     endpoints = {name: found for name in program.connections if (found := endpoint(row.workspace_id, name))}
-    return Inputs(row, [exchange for (exchange,) in reversed(exchanges)], endpoints, remembered)
+    return Inputs(row, dict(reversed(exchanges)), endpoints, remembered)
 
 
 def whose(row: ConversationRow) -> dict[str, Any]:
@@ -129,14 +142,17 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
            WHERE id = %s""",
         [
             outcome.state, "ended" if record.ends_conversation else row.status, ticket.number + 1, time,
-            " ".join(record.input[: 4 * TITLE_LENGTH].split())[:TITLE_LENGTH], row.id,
+            title_of(record.input), row.id,
         ],
     )  # fmt: skip
     if record.retry:
         replaced = [row.id, ticket.number - 1]
         change("UPDATE runtime_turn SET exchange = NULL WHERE conversation_id = %s AND number = %s", replaced)
     for name, value in outcome.to_remember.items():
-        Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
+        if value is None:
+            Remembered.objects.filter(**whose(row), name=name).delete()
+        else:
+            Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
     if row.channel == "visitor" and record.usage.total:
         VisitorUsage.add(row.agent_id, record.usage.total)
     return True

@@ -1,7 +1,7 @@
 """The one way in for every channel: submit a message, then follow its events or wait for its end."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from builder.errors import NotFound
 from runtime import models
@@ -10,6 +10,9 @@ from runtime.turns import database, keeper, leases
 from runtime.turns.admission import Admitted
 from runtime.turns.running import POLL_SECONDS, Run, runs
 from runtime.turns.tickets import Reference, Ticket
+
+Check = Callable[[], Awaitable[None]]
+"""Raises once nobody waits for the answer. A turn in line behind an approval may take days."""
 
 
 async def submit(admit: Callable[[], Admitted]) -> Reference:
@@ -27,37 +30,40 @@ async def stop(request: Callable[[], list[Ticket]]) -> None:
     keeper.stop(await database.run(leases.to_stop))
 
 
-async def follow(turn: Reference) -> AsyncIterator[list[Event]]:
+async def follow(turn: Reference, check: Check | None = None) -> AsyncIterator[list[Event]]:
     """Batches of the turn's events from its start, ending with `Done`. An empty batch is a sign of life."""
-    async for batch in events_of(turn):
+    async for batch in events_of(turn, runs.get(turn[:2]), check):
         yield batch if turn.fallback is None else [event_for_visitor(event, turn.fallback) for event in batch]
 
 
-async def finished(turn: Reference) -> TurnRecord:
+async def finished(turn: Reference, check: Check | None = None) -> TurnRecord:
     if run := runs.get(turn[:2]):  # Nobody wants the pieces, so sleep through them.
         await asyncio.wait([run.task])
-    events = [event async for batch in events_of(turn, run) for event in batch]
+    events = [event async for batch in events_of(turn, run, check) for event in batch]
     done = events[-1]
     assert isinstance(done, Done)
     return done.turn if turn.fallback is None else done.turn.for_visitor(turn.fallback)
 
 
-async def events_of(turn: Reference, run: Run | None = None) -> AsyncIterator[list[Event]]:
+async def events_of(turn: Reference, run: Run | None, check: Check | None) -> AsyncIterator[list[Event]]:
     """Live if this process runs the turn. If another does, or takes it over, the rest comes when it is stored."""
-    shown: Run | None = None
+    sent: list[Event] = []
     while True:
-        if not shown and (shown := run or runs.get(turn[:2])):
-            async for batch in shown.feed.follow():
+        if run and not sent:
+            async for batch in run.feed.follow():
                 yield batch
-            if shown.feed.events and isinstance(shown.feed.events[-1], Done):
+            if (sent := run.feed.events) and isinstance(sent[-1], Done):
                 return
         if (record := await database.run(stored, turn)).status != "running":
-            sent = "".join(event.text for event in shown.feed.events if isinstance(event, Delta)) if shown else ""
-            rest = record.text[len(sent) :] if record.text.startswith(sent) else ""
+            text = "".join(event.text for event in sent if isinstance(event, Delta))
+            rest = record.text[len(text) :] if record.text.startswith(text) else ""
             yield [Delta(rest), Done(record)] if rest else [Done(record)]
             return
         yield []
+        if check:
+            await check()
         await asyncio.sleep(POLL_SECONDS)
+        run = runs.get(turn[:2])
 
 
 def stored(turn: Reference) -> TurnRecord:

@@ -47,7 +47,8 @@ class Inputs:
     """What a turn reads from the database once it is next in line."""
 
     conversation: ConversationRow
-    exchanges: list[str]
+    exchanges: dict[int, str]
+    """By the number of their turn, oldest first."""
     endpoints: dict[str, Endpoint]
     remembered: dict[str, Any]
 
@@ -64,7 +65,9 @@ class Ticket:
     lease_until: float
     epoch: int = 0
     journal: str = ""
-    crashes: int = 0
+    stop_requested: bool = False
+    fault: str = ""
+    """Why it must fail without running."""
     inputs: Inputs | None = None
     """None while earlier turns are still running."""
 

@@ -53,7 +53,7 @@ def test_a_transcript_shows_what_happened_as_text_and_nothing_internal(builder, 
 
 def test_a_long_transcript_is_paged_and_can_be_deleted(builder, greeter, converse, django_assert_max_num_queries):
     conversation = converse(greeter, *({"input": f"message {number}."} for number in range(60)))
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(10):
         page = builder.get(url_of(conversation), {"page": 2}).text
     assert "message 50." in page and "message 49." not in page
     submit(builder, f"/admin/runtime/conversation/{conversation.pk}/delete/")

@@ -20,7 +20,8 @@ def test_deltas_add_up_to_the_text_and_done_comes_last_with_the_stored_turn(chat
 
 def test_tool_activity_is_announced_before_the_answer(chat):
     call, result, delta, _ = chat.stream(f"{SUM} [[say ok]]")
-    assert call == {"type": "tool_call", "id": call["id"], "name": "calculator", "arguments": {"expression": "17 * 23"}}
+    asked = {"name": "calculator", "arguments": {"expression": "17 * 23"}, "mock": False}
+    assert call == {"type": "tool_call", "id": call["id"], **asked}
     assert result == {"type": "tool_result", "id": call["id"], "name": "calculator", "result": "391", "status": "done"}
     assert delta == {"type": "delta", "text": "ok"}
 

@@ -1,0 +1,135 @@
+"""Kills the server with SIGKILL at random moments of tool-using chats, and counts the damage.
+
+    python -m benchmarks.drill [--kills 100] [--seed 1] [--workers 1] [--database-url URL]
+
+The seed fixes the messages, the decisions and the delays before the kills. It exits with 1 if there is any damage.
+"""
+
+import argparse
+import json
+import random
+import subprocess
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from benchmarks.drill_users import User, agent_file, patiently
+from benchmarks.harness import fresh_installation, scripted_model
+from tests.support.clients import Api
+from tests.support.servers import Installation, free_port
+from tests.support.shop import Shop
+
+NEW_USERS = 4
+"""For each start of the server, since those whom a kill interrupted are waiting for their turns' leases to lapse."""
+LIFE_SECONDS = (0.05, 1.5)
+SHOP_SECONDS = 0.1
+RECOVERY_SECONDS = 60
+
+
+def drill(kills: int, seed: int, workers: int = 1, **variables: str) -> tuple[dict[str, int], dict[str, int]]:
+    """What went on, and the damage."""
+    chance, port, users, in_chat = random.Random(seed), free_port(), [], 0
+    url = f"http://127.0.0.1:{port}"
+    with scripted_model() as model, Shop(SHOP_SECONDS) as shop, fresh_installation(**variables) as installation:
+        installation.run("connection", "set", "main", "--provider=openai-compatible", "--base-url", model, "--model=m")
+        installation.run("apply", "-", stdin=json.dumps(agent_file(shop)))
+        with Api(url, key := installation.run("key", "create").stdout.strip()) as api:
+            for life in range(kills):
+                start(installation, api, port, workers)
+                for number in range(NEW_USERS):
+                    users.append(User(f"{life}.{number}", seed, url, key))
+                    users[-1].start()
+                time.sleep(chance.uniform(*LIFE_SECONDS))
+                in_chat += any(each.number is not None and not each.answer for user in users for each in user.messages)
+                installation.stop()
+            start(installation, api, port, workers)
+            restarted = time.monotonic()
+            for user in users:
+                user.join(max(restarted + RECOVERY_SECONDS - time.monotonic(), 0))
+            recovery = round(time.monotonic() - restarted)
+            activity, damage = audit(api, users, shop)
+    return {"kills": kills, "kills with a message open": in_chat, **activity, "seconds to finish": recovery}, damage
+
+
+def start(installation: Installation, api: Api, port: int, workers: int) -> None:
+    """Until the web server answers. It serves chats before its worker is ready."""
+    command = [sys.executable, "-m", "agentplatform", "serve", f"--port={port}", f"--workers={workers}"]
+    process = subprocess.Popen(command, env=installation.env, stdout=subprocess.DEVNULL, start_new_session=True)
+    installation.process = process
+    patiently(lambda: api.get("/agents/") if process.poll() is None else sys.exit("The server did not start."))
+
+
+def everything(api: Api, path: str) -> Iterator[dict[str, Any]]:
+    while path:
+        page = api.get(path).raise_for_status().json()
+        yield from page["results"]
+        path = page["next"]
+
+
+def audit(api: Api, users: list[User], shop: Shop) -> tuple[dict[str, int], dict[str, int]]:
+    """Compares what the users were told, what the shop received, and what the server has stored."""
+    turns = {
+        each["id"]: list(everything(api, f"/conversations/{each['id']}/turns/"))
+        for each in everything(api, "/conversations/")
+    }
+    stored = {(turn["conversation"], turn["number"]): turn for listed in turns.values() for turn in listed}
+    acknowledged = [
+        (message, stored.get((user.conversation, message.number)))
+        for user in users
+        for message in user.messages
+        if message.number is not None
+    ]
+    taken = Counter(turn["input"] for turn in stored.values() if turn["number"])
+    stuck = {name for (name, _), turn in stored.items() if turn["status"] != "completed"}
+    stuck |= {user.conversation or user.name for user in users if not user.is_done}
+
+    writes, received = [request for request in shop.requests if request.tool != "look_up"], defaultdict(list)
+    for request in writes:
+        received[request.body["order"]].append(request)
+    # A charge is idempotent, so the shop makes it once for each key.
+    made = {order: len({r.key for r in rs}) if rs[0].tool == "charge" else len(rs) for order, rs in received.items()}
+    guarded = {r.body["order"] for r in writes if r.tool == "cancel" or (r.tool == "refund" and r.body["amount"] > 50)}
+    decisions = {order: decision for user in users for order, decision in user.decisions.items()}
+    approved = {order for order, decision in decisions.items() if decision == "approve"}
+    effects = list(everything(api, "/side-effects/"))
+    done, unknown = ({e["arguments"]["order"] for e in effects if e["status"] == each} for each in ("done", "unknown"))
+
+    activity = {
+        "conversations": len(turns),
+        "messages acknowledged": len(acknowledged),
+        "approvals decided": len(decisions),
+        "side effects received": len(received),
+        "idempotent ones sent again": sum(len(each) > made[order] for order, each in received.items()),
+        "unknown outcomes shown to staff": len(unknown),
+        "of which the shop had received": len(unknown & received.keys()),
+    }
+    damage = {
+        "acknowledged messages lost": sum(not turn or turn["input"] != each.text for each, turn in acknowledged),
+        "side effects repeated": sum(times > 1 for times in made.values()),
+        "conversations stuck": len(stuck),
+        "messages taken twice": sum(times > 1 for times in taken.values()),
+        "answers changed after delivery": sum(bool(each.answer) and each.answer != turn for each, turn in acknowledged),
+        "side effects without approval": len(guarded - approved),
+        "approved calls dropped": len(approved - done - unknown),
+        "side effects recorded wrongly": len((received.keys() - unknown) ^ done),
+    }
+    return activity, damage
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--database-url", default="", help="an empty database; default: SQLite")
+    options = parser.parse_args()
+    activity, damage = drill(options.kills, options.seed, options.workers, DATABASE_URL=options.database_url)
+    for figures in (activity, damage):
+        print("".join(f"{name:<34}{value:>6}\n" for name, value in figures.items()))
+    sys.exit(any(damage.values()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""People, values and tool calls as the inbox and the transcript show them."""
+
+import json
+import unicodedata
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Case, CharField, OuterRef, QuerySet, Subquery, When
+from django.db.models.functions import Cast
+
+from runtime.engine.approvals import in_words
+from runtime.models import Approval, Conversation, SideEffect
+
+TONES = {"approved": "production", "done": "production", "pending": "warning", "unknown": "danger"}
+OUTCOMES = {"started": "Under way", "done": "Happened", "failed": "Did not happen", "unknown": "Outcome unknown"}
+
+
+def with_who(rows: QuerySet[Any], conversation: str = "") -> QuerySet[Any]:
+    """Fetch the `member_name` that `who` takes. `conversation` is the path from the rows to theirs."""
+    member = User.objects.annotate(key=Cast("pk", CharField())).filter(key=OuterRef(f"{conversation}user"))
+    is_member = {f"{conversation}channel": Conversation.Channel.MEMBER}
+    named: QuerySet[Any] = rows.annotate(member_name=Case(When(**is_member, then=Subquery(member.values("username")))))
+    return named
+
+
+def who(conversation: Conversation, member_name: str | None) -> str:
+    match conversation.channel:
+        case Conversation.Channel.MEMBER:
+            return member_name or "A former member"
+        case Conversation.Channel.VISITOR:
+            return f"Visitor {conversation.user[-4:]}"
+    channel = conversation.get_channel_display()
+    return f"{conversation.user} ({channel})" if conversation.user else str(channel)
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def exactly(value: Any) -> str:
+    """Invisible characters are spelt out: one that reverses the text could make 19 read as 91."""
+    text = as_text(value) or '""'
+    invisible = (each for each in set(text) - set("\n\t") if unicodedata.category(each) in ("Cc", "Cf"))
+    return text.translate({ord(each): f"\\u{ord(each):04x}" for each in invisible})
+
+
+def call(row: Approval | SideEffect) -> dict[str, Any]:
+    labels = row.labels if isinstance(row, Approval) else {}
+    fields = [(exactly(labels.get(name) or in_words(name)), exactly(value)) for name, value in row.arguments.items()]
+    shown = {"row": row, "title": in_words(row.tool), "fields": fields, "tone": TONES.get(row.status, "")}
+    if isinstance(row, Approval):
+        return shown | {"is_approval": True, "status": row.status.capitalize()}
+    cause = row.result.removeprefix("Error: ").partition(" The outcome is unknown")[0]  # The rest is for the model.
+    return shown | {"status": OUTCOMES[row.status], "cause": cause}

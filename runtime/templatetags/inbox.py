@@ -1,0 +1,13 @@
+from django import template
+
+from builder.models import Workspace
+from runtime.models import Approval, SideEffect
+
+register = template.Library()
+
+
+@register.simple_tag
+def inbox_count(workspace: Workspace) -> int:
+    waiting = [Approval.for_staff(workspace.pk), SideEffect.unknown(workspace.pk)]
+    first, *others = (rows.order_by().values("created_at") for rows in waiting)
+    return first.union(*others, all=True).count()
