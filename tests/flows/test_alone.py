@@ -75,7 +75,7 @@ def test_a_second_yes_at_the_same_time_or_after_a_timeout_runs_nothing():
 
 
 def test_a_class_that_cannot_work_is_refused_where_it_is_defined():
-    with pytest.raises(TypeError, match='on_runing. Did you mean "on_running"'):
+    with pytest.raises(TypeError, match=r'on_runing\. Did you mean "on_running"'):
         flowagent(type("Misspelt", (StandardAgent,), {"on_runing": lambda self, msg: None}))
     with pytest.raises(TypeError, match="subclass of StandardAgent"):
         flowagent(dict)

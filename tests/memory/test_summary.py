@@ -74,8 +74,8 @@ def test_long_exchanges_are_summarised_sooner_and_the_summary_stays_small(chat_w
 
 
 def test_if_the_summary_fails_the_turn_is_answered_with_the_whole_history(chat_with, model):
-    chat = chat_with(history=0)
-    assert chat.send(poisoned := "[[status 400 1]]").status_code == 502
+    chat, poisoned = chat_with(history=0), "[[status 400 1]]"  # Fails once in each text that holds it.
+    assert chat.send(poisoned).status_code == 502
     chat.say(poisoned, *numbered(2, 12))
     assert len(summarised(model)) == 1
     assert last_request(model) == ("Be brief.", [poisoned, *numbered(2, 12)])
@@ -86,17 +86,21 @@ def test_every_exchange_is_summarised_once_or_still_in_the_history(api, deploy, 
     choose = {"type": "rules", "groups": [{"rules": [rule("canned", says("faq")), rule("send_message", says("*"))]}]}
     task = {"type": "llm", "prompt": "Be brief.", "history": 1 + seed, "summarize_history": True}
     deploy(packages=[{"steps": [parser({"faq": "faq"}), choose, task, outputs(output("canned", "See the FAQ."))]}])
-    chat, said, chance = api.start("support"), [], random.Random(seed)
+    chat, said, texts, chance = api.start("support"), [], [], random.Random(seed)
     for mark in numbered(1, 40):
         kind = chance.choice(["model", "model", "rules", "failed", "retried"])
         if kind == "failed":
             assert chat.send("[[status 400]]").status_code == 502
+            model.forget()  # A failed turn keeps nothing, so a summary that it made is made again.
             continue
         if kind == "retried":
             chat.say("<replaced>")
         chat.say(f"faq {mark}" if kind == "rules" else mark, retry=kind == "retried")
         said.append(mark)
+        texts += summarised(model)
+        model.forget()
     chat.say("last")
-    seen = " ".join([*summarised(model), *last_request(model)[1]])
+    texts += summarised(model)
+    seen = " ".join([*texts, *last_request(model)[1]])
     assert [seen.count(mark) for mark in said] == [1] * len(said) and "<replaced>" not in seen
-    assert 1 <= len(summarised(model)) <= len(said) // summary.BATCH_EXCHANGES
+    assert 1 <= len(texts) <= len(said) // summary.BATCH_EXCHANGES
