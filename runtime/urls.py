@@ -10,7 +10,7 @@ router.register("approvals", actions.ApprovalViewSet)
 router.register("side-effects", actions.SideEffectViewSet)
 
 urlpatterns = [
-    path("admin/inbox/", include(inbox.urlpatterns)),
+    path("inbox/", include(inbox.urlpatterns)),
     path("chat/<slug:slug>/", page.chat, name="chat"),
     path("api/v1/", include(router.urls)),
     path("", include("runtime.workbench.urls")),

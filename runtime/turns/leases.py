@@ -80,7 +80,7 @@ def ticket_for(turn: Turn, until: float, crashes: int) -> Ticket:
         fault = f"This turn cannot go on: {str(error) or 'the secret key has changed.'}"
     if crashes > MOST_CRASHES:
         fault = "The server was interrupted again and again during this turn."
-    place, lease = (turn.conversation_id, turn.number), (until, turn.epoch + 1, turn.journal)
+    place, lease = (turn.conversation_id, turn.number), (until, turn.epoch + 1, turn.journal, turn.tokens)
     return Ticket(*place, program, pending.caller, message, *lease, stop_requested=turn.stop_requested, fault=fault)
 
 

@@ -153,6 +153,11 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
             Remembered.objects.filter(**whose(row), name=name).delete()
         else:
             Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
-    if row.channel == "visitor" and record.usage.total:
-        VisitorUsage.add(row.agent_id, record.usage.total)
+    count_tokens(ticket, row, record)
     return True
+
+
+def count_tokens(ticket: Ticket, row: ConversationRow, record: TurnRecord) -> None:
+    """Also at a pause, or visitors could spend without limit on turns that never end."""
+    if row.channel == "visitor" and (tokens := record.usage.total - ticket.tokens_counted) > 0:
+        VisitorUsage.add(row.agent_id, tokens)

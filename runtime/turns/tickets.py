@@ -65,6 +65,8 @@ class Ticket:
     lease_until: float
     epoch: int = 0
     journal: str = ""
+    tokens_counted: int = 0
+    """Those that it had used when it last paused."""
     stop_requested: bool = False
     fault: str = ""
     """Why it must fail without running."""

@@ -1,6 +1,8 @@
+from msgspec import json
+
 from builder.admin.display import url_of
 from builder.models import Agent
-from runtime.engine.records import Failure, Text, ToolUse, Usage
+from runtime.engine.records import Failure, Handoff, Source, Text, ToolUse, Usage
 from runtime.models import Turn
 from tests.admin.pages import submit
 
@@ -58,3 +60,16 @@ def test_a_long_transcript_is_paged_and_can_be_deleted(builder, greeter, convers
     assert "message 50." in page and "message 49." not in page
     submit(builder, f"/admin/runtime/conversation/{conversation.pk}/delete/")
     assert not Turn.objects.exists()
+
+
+def test_a_transcript_shows_who_said_what_with_internal_messages_in_their_place(builder, greeter, converse):
+    parts = [Handoff("billing", "Billing desk", sender="Greeter"), Text("Last.", sender="Billing desk", tokens=1234)]
+    turn = {"input": "hi", "messages": parts, "sources": [Source("Handbook", excerpt="<i>Rule 7")]}
+    conversation = converse(greeter, turn | {"outputs": {"booking": "B-17"}})
+    aside = {"at": 1, "message": Text("Backstage.", sender="Checker", internal=True)}
+    Turn.objects.update(log=json.encode([{"kind": "internal", "task": "answer", "body": aside}]).decode())
+    page = builder.get(url_of(conversation)).text
+    expected = ["Handed over to Billing desk", "Checker", "Internal", "Backstage.", "Billing desk · 1,234 tokens"]
+    expected += ["Last.", "Handbook", "&lt;i&gt;Rule 7", "B-17"]
+    assert sorted(expected, key=page.index) == expected
+    assert "Logged" not in page

@@ -2,6 +2,7 @@ import pytest
 
 from builder.models import ApiKey
 from runtime.channels import callers
+from runtime.models import VisitorUsage
 from tests.support.acting import decide, listed, paused
 from tests.support.shop import call
 
@@ -89,3 +90,12 @@ def test_a_member_needs_the_csrf_token_to_decide(cast, refunds, shop):
     approval = paused(clients["visitor"].start("support"), call())
     del clients["member"].headers["X-CSRFToken"]
     assert (decide(clients["member"], approval).json()["error"]["code"], shop.orders) == ("csrf_failed", [])
+
+
+def test_a_visitors_tokens_count_from_the_pause_on_and_only_once(cast, refunds):
+    agent = refunds(access="public")
+    clients = cast(agent)
+    turn = clients["visitor"].start("support").say(call())
+    assert VisitorUsage.today(agent.pk) == turn["usage"]["total"] > 0
+    turn = decide(clients["key"], turn["approvals"][0]).json()
+    assert VisitorUsage.today(agent.pk) == turn["usage"]["total"]
