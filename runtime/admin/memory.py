@@ -29,7 +29,7 @@ class MemoryAdmin(RecordAdmin):
     list_filter = [AgentFilter, "environment", "channel"]
     linked_by = ("user__exact",)
     search_fields = ["name", "value", "user", "member_name", "agent__name"]
-    ordering = ["channel", "user", "agent__name", "name"]
+    ordering = ["-id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Remembered]:
         return shown.with_who(super().get_queryset(request)).select_related("agent")
@@ -42,7 +42,7 @@ class MemoryAdmin(RecordAdmin):
 
     @admin.display(description="Value")
     def short_value(self, row: Remembered) -> str:
-        return Truncator(shown.as_text(row.value)).chars(SHOWN_CHARACTERS)
+        return Truncator(" ".join(shown.as_text(row.value).split())).chars(SHOWN_CHARACTERS)
 
     @admin.display(description="User", ordering="user")
     def who(self, row: Any) -> str:

@@ -1,6 +1,7 @@
 """What the server adds to a flow: checkpoints, a model, and its place among other steps."""
 
 import json
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -107,6 +108,14 @@ def test_rules_start_flows_one_at_a_time_and_outputs_follow_their_end(api, deplo
     chat = api.start("support")
     told = [chat.say(text)["text"] for text in ("hello", "book", "4", "complain", "complain")]
     assert told == ["", GUESTS, DAY, "Booked 4 on complain, inside.\n\nCode T-1", "What happened?"]
+
+
+def test_a_flow_that_exits_fails_only_its_turn(chat_with):
+    flow = flowagent(type("Quitting", (StandardAgent,), {"name": InputField("Name?", validator=sys.exit)}))
+    chat = chat_with(flow)
+    chat.say("hello")
+    assert chat.send("Ann").json()["error"]["code"] == "internal_error"
+    assert chat.say("cancel")["text"] == "Cancelled."
 
 
 def test_a_blocking_handler_or_validator_stalls_no_other_chat(chat_with, api):
