@@ -5,7 +5,7 @@ from typing import Any
 
 from runtime.providers import wire
 from runtime.providers.anthropic_stream import MessageStream
-from runtime.providers.base import Endpoint, Message, OnText, Reply, Request, arguments_of
+from runtime.providers.base import Call, Endpoint, Message, OnText, Reply, Request, arguments_of
 from runtime.providers.chat_completions import ModelList
 from runtime.providers.failures import ModelFailure
 
@@ -73,17 +73,19 @@ def declared(function: dict[str, Any]) -> Block:
 
 
 def blocks_of(message: Message) -> list[Block]:
-    if message.signed and message.signed.content:
-        return list(message.signed.content)
     if message.role == "tool":
         return [{"type": "tool_result", "tool_use_id": plain_id(message.tool_call_id), "content": message.content}]
+    uses = [use_of(call) for call in message.tool_calls]
+    if message.signed and message.signed.content:  # Each call keeps its place, but as it was mended since.
+        return [uses.pop(0) if block.get("type") == "tool_use" else block for block in message.signed.content]
     # Blank text is refused, and so is a conversation that does not begin and end with the user.
     text = message.content if message.content.strip() else "(empty)" if message.role == "user" else ""
-    blocks: list[Block] = [{"type": "text", "text": text}] if text else []
-    for call in message.tool_calls:
-        name, arguments = call.function.name, arguments_of(call.function.arguments)
-        blocks.append({"type": "tool_use", "id": plain_id(call.id), "name": name, "input": arguments})
-    return blocks
+    return [{"type": "text", "text": text}, *uses] if text else uses
+
+
+def use_of(call: Call) -> Block:
+    name, arguments = call.function.name, arguments_of(call.function.arguments)
+    return {"type": "tool_use", "id": plain_id(call.id), "name": name, "input": arguments}
 
 
 def plain_id(call_id: str) -> str:

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from runtime.engine.records import Usage
-from runtime.providers.base import Call, Function, Message, Reply, Signed, arguments_of
-from runtime.providers.failures import ModelFailure, cut_off, filtered, foreign, refusal
+from runtime.providers.base import Call, Function, Message, Reply, Signed
+from runtime.providers.failures import ModelFailure, cut_off, filtered, foreign, in_mid_answer
 from runtime.providers.wire import Decoder
 
 STATUS_OF_ERROR = {"invalid_request_error": 400, "billing_error": 402, "rate_limit_error": 429, "overloaded_error": 529}
@@ -59,7 +59,7 @@ class MessageStream(Decoder):
                 self.texts.append(change.text)
                 self.pieces[event.index].append(change.text)
             elif event.error:
-                raise refusal(STATUS_OF_ERROR.get(str(event.error.get("type")), 500), bytes(line[5:]), {})
+                raise in_mid_answer(line[5:], STATUS_OF_ERROR.get(str(event.error.get("type")), 500))
             else:
                 self.read(event)
 
@@ -87,7 +87,6 @@ class MessageStream(Decoder):
             whole = "".join(self.pieces[index])
             if (kind := block.get("type")) == "tool_use":
                 message.tool_calls.append(Call(str(block.get("id", "")), Function(str(block.get("name", "")), whole)))
-                block["input"] = arguments_of(whole)
             elif kind in ("text", "thinking"):
                 block[kind] = whole
         blocks = [block for block in self.blocks.values() if block.get("text", "not text").strip()]

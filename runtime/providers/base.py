@@ -35,6 +35,8 @@ class Signed(Struct):
     content: Any
     """A reply in its provider's own form, with the reasoning that must go back unchanged."""
     by: str = ""
+    lasting: bool = False
+    """Whether later turns must send it too."""
 
 
 class Message(Struct, omit_defaults=True):

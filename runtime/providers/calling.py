@@ -11,12 +11,16 @@ from runtime.engine.records import HIDDEN, Usage
 from runtime.providers import prices, signatures
 from runtime.providers.base import Endpoint, OnText, Provider, Reply, Request, estimated_tokens
 from runtime.providers.failures import ModelFailure
-from runtime.providers.thinking import ThinkingFilter, without_thinking
+from runtime.providers.thinking import ThinkingFilter, unopened_end, without_thinking
 
 FIRST_BACKOFF_SECONDS = 0.4
 LONGEST_WAIT_SECONDS = 20
+NOT_TAKEN = ("support", "deprecated", "allowed", "permitted", "may only be")
 providers: dict[str, Provider] = {}
-refuses_temperature: set[tuple[str, str]] = set()
+refused_temperatures: set[tuple[str, str, float | None]] = set()
+"""By address, model and value, so that one agent's odd value takes nothing from the others."""
+begin_in_thought: set[tuple[str, str]] = set()
+"""The models whose last answer closed a `<think>` that it had not opened."""
 
 
 async def provider(name: str) -> Provider:
@@ -59,7 +63,7 @@ async def call(endpoint: Endpoint, request: Request, on_text: OnText, attempts: 
 
 async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempts: int) -> Reply:
     """Try again after a temporary failure, unless the user has seen a part of the answer."""
-    thinking, model, attempt = ThinkingFilter(), (endpoint.url, request.model), 1
+    model, attempt = (endpoint.url, request.model), 1
     client, messages, signer = await provider(endpoint.provider), request.messages, signatures.signer(endpoint, request)
 
     def show(piece: str) -> None:
@@ -68,16 +72,16 @@ async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempt
 
     while True:
         request.messages = signatures.kept_for(signer, messages)
-        if model in refuses_temperature:
+        if (*model, request.temperature) in refused_temperatures:
             request.temperature = None
+        thinking = ThinkingFilter(in_thought=model in begin_in_thought)
         try:
-            return await client.stream(endpoint, request, show)
+            reply = await client.stream(endpoint, request, show)
         except ModelFailure as failure:
             if thinking.passing:
                 raise
-            thinking = ThinkingFilter()
             if request.temperature is not None and is_about_temperature(failure):
-                refuses_temperature.add(model)
+                refused_temperatures.add((*model, request.temperature))
             elif signer and signatures.are_refused(failure) and any(message.signed for message in messages):
                 signer = ""
             elif failure.temporary and attempt < attempts and failure.wait <= LONGEST_WAIT_SECONDS:
@@ -85,12 +89,15 @@ async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempt
                 attempt += 1
             else:
                 raise
+        else:
+            (begin_in_thought.add if unopened_end(reply.message.content) else begin_in_thought.discard)(model)
+            return reply
 
 
 def is_about_temperature(failure: ModelFailure) -> bool:
     """Whether the model takes none at all. One that is merely out of range is the builder's to fix."""
     said = failure.message.lower()
-    return "temperature" in said and any(word in said for word in ("support", "deprecated", "allowed", "permitted"))
+    return "temperature" in said and "range" not in said and any(word in said for word in NOT_TAKEN)
 
 
 def tidy(reply: Reply, request: Request) -> None:

@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from runtime.engine.records import Usage
-from runtime.providers.base import Call, Function, Message, Reply
-from runtime.providers.failures import ModelFailure, cut_off, filtered, foreign, refusal
+from runtime.providers.base import Call, Function, Message, Reply, Signed
+from runtime.providers.failures import ModelFailure, cut_off, filtered, foreign, in_mid_answer
 from runtime.providers.wire import Decoder
 
 
@@ -27,8 +27,13 @@ class CallPiece(Struct, gc=False):
     extra_content: Any = None
 
 
+class Part(Struct, gc=False):
+    text: str = ""
+
+
 class Piece(Struct, gc=False):
-    content: str | list[dict[str, Any]] | None = None
+    content: str | list[Part] | None = None
+    reasoning_content: str | None = None
     refusal: str | None = None
     tool_calls: list[CallPiece] | None = None
 
@@ -64,6 +69,7 @@ class ChatStream(Decoder):
     def __init__(self) -> None:
         super().__init__()
         self.other_lines: list[bytearray] = []
+        self.thoughts: list[str] = []
         self.calls: list[Call] = []
         self.open_calls: dict[int | None, Call] = {}
         self.counts = Counts()
@@ -94,7 +100,7 @@ class ChatStream(Decoder):
             self.finish_reason = self.finish_reason or ("stop" if payload.strip() else "")
             return
         if chunk.error:
-            raise refusal(500, bytes(payload), {})
+            raise in_mid_answer(payload)
         self.counts = chunk.usage or self.counts  # Some servers repeat it, counting up.
         self.model = chunk.model or self.model
         for choice in chunk.choices or ():
@@ -103,19 +109,16 @@ class ChatStream(Decoder):
             if not (piece := choice.delta or choice.message):
                 continue
             if text := piece.content or piece.refusal:
-                self.texts.append(text if isinstance(text, str) else "".join(part.get("text", "") for part in text))
+                self.texts.append(text if isinstance(text, str) else "".join(part.text for part in text))
+            if piece.reasoning_content:
+                self.thoughts.append(piece.reasoning_content)
             for call in piece.tool_calls or ():
                 self.add_call(call)
 
     def add_call(self, piece: CallPiece) -> None:
-        """Servers leave out the index or the id, or give every call the same one."""
         function = piece.function or FunctionPiece()
         call = self.open_calls.get(piece.index)
-        if call and piece.id and call.id and piece.id != call.id and function.name:
-            call = None
-        if call and function.name and call.function.name and is_json(call.function.arguments) and function.arguments:
-            call = None
-        if not call:
+        if not call or begins_another(call, piece.id, function):
             call = self.open_calls[piece.index] = Call("", Function("", ""))
             self.calls.append(call)
         arguments = function.arguments or ""
@@ -125,7 +128,7 @@ class ChatStream(Decoder):
         call.function.arguments += arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
 
     def reply(self) -> Reply:
-        if not self.finish_reason:
+        if self.finish_reason in ("", "error"):
             raise cut_off()
         if self.finish_reason.startswith("content_filter"):
             raise filtered()
@@ -136,7 +139,18 @@ class ChatStream(Decoder):
         completion = max(counts.completion_tokens or 0, (counts.total_tokens or 0) - prompt)
         cached = min((counts.prompt_tokens_details or Details()).cached_tokens or 0, prompt)
         message = Message("assistant", "".join(self.texts), self.calls)
+        if self.thoughts:  # DeepSeek and Kimi refuse a tool call that comes back without it.
+            message.signed = Signed("".join(self.thoughts), lasting=True)
         return Reply(message, Usage(prompt, completion, prompt + completion), cached, priced_as=self.model)
+
+
+def begins_another(call: Call, call_id: str | None, function: FunctionPiece) -> bool:
+    """Servers leave out the index or the id, give every call the same one, or repeat the name in every piece."""
+    if not function.name or not call.function.name:
+        return False
+    if function.name != call.function.name or (call_id and call.id and call_id != call.id):
+        return True
+    return bool(function.arguments) and is_json(call.function.arguments)
 
 
 def is_json(text: str) -> bool:

@@ -40,27 +40,36 @@ def cut_off() -> ModelFailure:
     return ModelFailure("the stream ended before the answer was complete", temporary=True)
 
 
+def silent(seconds: float) -> ModelFailure:
+    return ModelFailure(f"it was silent for {seconds:g} s, which is the timeout", "model_timeout")
+
+
 def filtered() -> ModelFailure:
     return ModelFailure("its content filter stopped the answer", "model_filtered")
 
 
 def foreign(maker: str, error: Exception) -> ModelFailure:
-    return ModelFailure(f"its answer is not in {maker}'s format ({error}). Is the address right?")
+    return ModelFailure(f"its answer is not in {maker}'s format ({error}). Check the address")
 
 
-def refusal(status: int, body: bytes, headers: Mapping[str, str]) -> ModelFailure:
+def in_mid_answer(body: bytes | bytearray, like_status: int = 500) -> ModelFailure:
+    """An error inside a stream that began with 200."""
+    return refusal(like_status, bytes(body), {}, "it broke off")
+
+
+def refusal(status: int, body: bytes, headers: Mapping[str, str], lead: str = "") -> ModelFailure:
     text = body.decode(errors="replace")
-    cause = f"it answered {status}: {message_in(text)}"
+    cause = f"{lead or f'it answered {status}'}: {message_in(text)}"
     if status == 402 or OUT_OF_CREDIT.search(text):
         return ModelFailure(cause, "model_quota")
     if status in (401, 403) or BAD_KEY.search(text):
         return ModelFailure(cause, "model_auth")
     if FILTERED.search(text):
         return ModelFailure(cause, "model_filtered")
-    if status == 429:
+    if status == 429 and "Request too large" not in text:  # That one alone is over the limit, so waiting is no use.
         wait = headers.get("retry-after", "")
         return ModelFailure(cause, "model_rate_limited", temporary=True, wait=int(wait) if wait.isdecimal() else 0)
-    if status == 413 or TOO_LONG.search(text):
+    if status in (413, 429) or TOO_LONG.search(text):
         return ModelFailure(cause, "model_context")
     if 300 <= status < 400:
         return ModelFailure(f"it redirects to {headers.get('location')}. Put that address into the connection")
@@ -86,7 +95,7 @@ def network_failures(seconds: float) -> Iterator[None]:
     try:
         yield
     except TimeoutError as error:
-        raise ModelFailure(f"it was silent for {seconds:g} s, which is the timeout", "model_timeout") from error
+        raise silent(seconds) from error
     except aiohttp.ClientConnectorError as error:
         cause = error.os_error.strerror or error.os_error
         lasting = outbound.was_refused(error) or isinstance(error, aiohttp.ClientSSLError)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -33,6 +34,10 @@ class Gemini(ChatCompletions):
             call.function = tools.from_gemini(call.function)
         reply.priced_as = model.removeprefix(self.PUBLISHER)
         return reply
+
+    def with_calls(self, message: Message) -> dict[str, Any]:
+        """Gemini refuses an empty text."""
+        return {key: value for key, value in super().with_calls(message).items() if value}
 
     async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
         return for_chat(await super().models(endpoint, seconds))

@@ -1,4 +1,4 @@
-"""Gemini takes a subset of JSON Schema, and fewer names than others do. One odd tool would fail every request."""
+"""Gemini takes a subset of JSON Schema, and only plain parameter names. One odd tool would fail every request."""
 
 import re
 from collections.abc import Iterable
@@ -11,21 +11,20 @@ from runtime.providers.base import Function, arguments_of
 Schema = dict[str, Any]
 KEPT = {"description", "nullable", "minimum", "maximum", "minItems", "maxItems", "minLength", "maxLength", "pattern"}
 MOST_REFERENCES = 200
+REFUSED_IN_NAMES = re.compile(r"^(?=\d)|[^A-Za-z0-9_]")
 
 
 class GeminiTools:
     """The tools of one request. Arguments are still checked against the tool's own schema when it runs."""
 
     def __init__(self, tools: list[Schema]) -> None:
-        functions = [tool["function"] for tool in tools]
-        self.names = spellings((each["name"] for each in functions), r"^(?=[\d-])")
         self.parameters: dict[str, dict[str, str]] = {}
-        self.declarations = [{"type": "function", "function": self.declare(each)} for each in functions]
+        self.declarations = [{"type": "function", "function": self.declare(each["function"])} for each in tools]
 
     def declare(self, function: Schema) -> Schema:
-        declared = {"name": self.names[function["name"]], "description": function.get("description", "")}
+        declared = {"name": function["name"], "description": function.get("description", "")}
         schema = Reducer(function.get("parameters", {})).reduce(function.get("parameters", {}))
-        names = self.parameters[function["name"]] = spellings(schema.get("properties", ()), r"^(?=\d)|[^A-Za-z0-9_]")
+        names = self.parameters[function["name"]] = spellings(schema.get("properties", ()))
         if not names:  # An object without properties is refused.
             return declared
         schema["properties"] = {names[name]: each for name, each in schema["properties"].items()}
@@ -33,26 +32,22 @@ class GeminiTools:
         return declared | {"parameters": schema}
 
     def to_gemini(self, call: Function) -> Function:
-        return Function(self.names.get(call.name, call.name), renamed(call, self.parameters.get(call.name, {})))
+        return Function(call.name, renamed(call, self.parameters.get(call.name, {})))
 
     def from_gemini(self, call: Function) -> Function:
-        name = inverse(self.names).get(call.name, call.name)
-        return Function(name, renamed(call, inverse(self.parameters.get(name, {}))))
+        originals = {new: old for old, new in self.parameters.get(call.name, {}).items()}
+        return Function(call.name, renamed(call, originals))
 
 
-def spellings(names: Iterable[str], refused: str) -> dict[str, str]:
+def spellings(names: Iterable[str]) -> dict[str, str]:
     """For each name, a unique one with `_` in place of what is refused."""
     spelt = {name: name for name in names}
-    for name in [name for name in spelt if re.search(refused, name)]:
-        new = re.sub(refused, "_", name)
+    for name in [name for name in spelt if REFUSED_IN_NAMES.search(name)]:
+        new = REFUSED_IN_NAMES.sub("_", name)
         while new in spelt.values():
             new += "_"
         spelt[name] = new
     return spelt
-
-
-def inverse(names: dict[str, str]) -> dict[str, str]:
-    return {new: old for old, new in names.items()}
 
 
 def renamed(call: Function, names: dict[str, str]) -> str:

@@ -21,7 +21,7 @@ from runtime.providers.base import (
     arguments_of,
     estimated_tokens,
 )
-from runtime.providers.failures import ModelFailure, cut_off, foreign, refusal
+from runtime.providers.failures import ModelFailure, cut_off, foreign, in_mid_answer
 
 
 class Wanted(Struct):
@@ -61,7 +61,7 @@ decode = msgspec.json.Decoder(Chunk).decode
 class Ollama:
     async def stream(self, endpoint: Endpoint, request: Request, on_text: OnText) -> Reply:
         options: dict[str, float] = {"num_ctx": int(endpoint.option("context_size"))}
-        # The server would drop messages without a word, even in the middle of a tool exchange.
+        # A server older than 0.12.6 ignores `truncate`, and drops messages without a word.
         if estimated_tokens(request.messages) > options["num_ctx"]:
             cause = f"the messages are longer than the connection's context size, {options['num_ctx']:,} tokens"
             raise ModelFailure(cause, "model_context")
@@ -69,7 +69,7 @@ class Ollama:
             options["temperature"] = request.temperature
         names = {call.id: call.function.name for message in request.messages for call in message.tool_calls}
         messages = [for_ollama(message, names) for message in request.messages]
-        body = {"model": request.model, "messages": messages, "stream": True, "options": options}
+        body = {"model": request.model, "messages": messages, "stream": True, "truncate": False, "options": options}
         body |= {"tools": request.tools} if request.tools else {}
         url, headers = f"{root(endpoint)}/api/chat", wire.bearer(endpoint.key)
         return await wire.stream(endpoint, url, headers, body, request.timeout, OllamaStream(), on_text)
@@ -107,7 +107,7 @@ class OllamaStream(wire.Decoder):
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 raise foreign("Ollama", error) from error
             if chunk.error:
-                raise refusal(500, bytes(line), {})
+                raise in_mid_answer(line)
             if chunk.done:
                 self.usage = Usage(
                     chunk.prompt_eval_count, chunk.eval_count, chunk.prompt_eval_count + chunk.eval_count

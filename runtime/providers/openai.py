@@ -11,12 +11,13 @@ from runtime.providers.failures import ModelFailure
 
 RESPONSES_ONLY = re.compile(r"^(gpt-5[\d.]*|o\d)-pro|^gpt-5\.6-sol|codex")
 RESPONSES_FOR_TOOLS = re.compile(r"^gpt-(5\.[6-9]|[6-9])")
-POINTS_TO_RESPONSES = re.compile(r"v1/responses|responses api", re.I)
+POINTS_TO_RESPONSES = re.compile(r"v1/responses|responses api|chatCompletion operation does not work", re.I)
 NOT_FOR_CHAT = re.compile(r"embedding|whisper|tts|dall-e|image|audio|realtime|transcribe|moderation|sora|instruct|-002")
 
 
 class OpenAI(ChatCompletions):
     def __init__(self) -> None:
+        super().__init__()
         self.sent_to_responses: set[tuple[str, str]] = set()
         """Models whose name does not show it, but whose refusal did."""
 

@@ -15,7 +15,7 @@ from pydantic import SecretStr
 
 from runtime.engine.records import Usage
 from runtime.providers.base import Call, Endpoint, Function, Message, OnText, Reply, Request, Signed
-from runtime.providers.failures import ModelFailure, cut_off, filtered, refusal
+from runtime.providers.failures import ModelFailure, cut_off, filtered, in_mid_answer
 from runtime.providers.transport import Guarded
 
 NO_REQUESTS = httpx2.Client(transport=httpx2.BaseTransport())
@@ -46,7 +46,7 @@ async def stream(endpoint: Endpoint, root: str, request: Request, on_text: OnTex
         with tracing_context(enabled=False):
             async for chunk in model.astream([for_langchain(message) for message in request.messages], **options):
                 chunks.append(chunk)
-                if text := chunk.text:
+                if text := str(chunk.text):  # LangChain's subclass of str cannot be written as JSON.
                     on_text(text)
     except (openai.OpenAIError, ModelError, ValueError) as error:
         raise failure_behind(error) from error
@@ -59,13 +59,14 @@ def failure_behind(error: Exception) -> ModelFailure:
         cause = cause.__cause__
     if cause:
         return cause
-    return cut_off() if isinstance(error, IncompleteStreamError) else refusal(500, str(error).encode(), {})
+    return cut_off() if isinstance(error, IncompleteStreamError) else in_mid_answer(str(error).encode())
 
 
 def for_langchain(message: Message) -> dict[str, Any]:
     plain: dict[str, Any] = msgspec.to_builtins(message)
-    if signed := plain.pop("signed", None):
-        plain["content"] = signed["content"]
+    if signed := plain.pop("signed", None):  # Each call keeps its place, but as it was mended since.
+        calls = {call["id"]: call["function"] for call in plain["tool_calls"]}
+        plain["content"] = [item | calls.get(item.get("call_id"), {}) for item in signed["content"]]
     return plain
 
 

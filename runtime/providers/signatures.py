@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from runtime.providers.base import Endpoint, Message, Request, Signed
 from runtime.providers.failures import ModelFailure
 
-STALE = re.compile(r"signature|different conversation|`thinking`|thinking block|encrypted.content", re.I)
+STALE = re.compile(r"signature|different conversation|`thinking`|thinking block|(encrypted|reasoning).content", re.I)
 
 
 def signer(endpoint: Endpoint, request: Request) -> str:
@@ -19,13 +19,13 @@ def mark(message: Message, by: str) -> None:
     if not message.tool_calls:
         message.signed = None
     elif message.signed or any(call.extra_content for call in message.tool_calls):
-        message.signed = Signed(message.signed and message.signed.content, by)
+        message.signed = replace(message.signed or Signed(None), by=by)
 
 
 def kept_for(by: str, messages: list[Message]) -> list[Message]:
     """The messages with no signatures but those that `by` made.
 
-    Reasoning from earlier turns stays behind too: no provider needs it, and it is bound to a history that has moved on.
+    Most reasoning from earlier turns stays behind too, since it is bound to a history that has moved on.
     """
     if not any(message.signed for message in messages):
         return messages
@@ -35,7 +35,9 @@ def kept_for(by: str, messages: list[Message]) -> list[Message]:
         if message.signed and message.signed.by != by:
             calls = [replace(call, extra_content=None) for call in message.tool_calls]
             message = replace(message, signed=None, tool_calls=calls)
-        kept.append(replace(message, signed=None) if message.signed and at < start else message)
+        elif message.signed and at < start and not message.signed.lasting:
+            message = replace(message, signed=None)
+        kept.append(message)
     return kept
 
 

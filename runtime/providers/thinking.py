@@ -10,8 +10,8 @@ UNOPENED = re.compile(r"(?<![`\"'])</think>(?![`\"'])")
 class ThinkingFilter:
     """Takes an answer piece by piece. Only an opening tag at its very start counts; one further on is text."""
 
-    def __init__(self) -> None:
-        self.held = ""
+    def __init__(self, *, in_thought: bool = False) -> None:
+        self.held = OPEN if in_thought else ""
         self.passing = False
 
     def feed(self, piece: str) -> str:
@@ -35,6 +35,10 @@ def without_thinking(answer: str) -> str:
     """The same for a whole answer, which can also show that it began in mid-thought."""
     thinking = ThinkingFilter()
     text = thinking.feed(answer) or ("" if thinking.held.startswith(OPEN) else thinking.held)
-    if (end := UNOPENED.search(text)) and OPEN not in text[: end.start()]:
-        return text[end.end() :].lstrip()
-    return text
+    return text[end:].lstrip() if (end := unopened_end(text)) else text
+
+
+def unopened_end(answer: str) -> int:
+    """Where reasoning without an opening tag ends, or 0."""
+    found = UNOPENED.search(answer) if CLOSE in answer else None
+    return found.end() if found and OPEN not in answer[: found.start()] else 0

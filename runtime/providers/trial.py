@@ -27,14 +27,16 @@ def try_connection(**fields: Any) -> Trial:
 
 async def trial_of(endpoint: Endpoint) -> Trial:
     """A list proves no credit, and a restricted key may be refused one, so the model's answer decides."""
+    in_process = PROVIDERS[endpoint.provider].in_process
     try:
         models = await calling.list_models(endpoint, LIST_SECONDS)
     except ModelFailure as failure:
-        if not endpoint.model or not endpoint.url or failure.is_outage:
-            return Trial(False, f"The provider could not be asked for its models: {failure.message.rstrip('.')}.", [])
+        if not endpoint.model or in_process or failure.is_outage:
+            lead = "The model cannot be used" if in_process else "The provider could not be asked for its models"
+            return Trial(False, f"{lead}: {failure.message.rstrip('.')}.")
         models = []
-    if PROVIDERS[endpoint.provider].in_process:  # An answer would have to wait for the download.
-        return Trial(True, "This server can run models. Each is downloaded at its first message.", models)
+    if in_process:  # An answer would have to wait for the download.
+        return Trial(True, f'The model "{endpoint.model}" was found. It is loaded at its first message.', models)
     if not endpoint.model:
         return Trial(True, "The provider answers. Give the connection a default model to test that too.", models)
     request = Request(endpoint.model, [Message("user", "Reply with the word OK.")], [], None, ANSWER_SECONDS)

@@ -38,6 +38,7 @@ class Vertex(Gemini):
     PUBLISHER = "google/"
 
     def __init__(self) -> None:
+        super().__init__()
         self.tokens: dict[str, tuple[str, float]] = {}
         """By key: the access token, and when to renew it."""
 
@@ -50,10 +51,8 @@ class Vertex(Gemini):
         if (now := time.time()) >= renew_at:
             token = await sign_in(endpoint, seconds)
             self.tokens = {key: each for key, each in self.tokens.items() if each[1] > now}
-            self.tokens[endpoint.key] = (
-                access_token := token.access_token,
-                now + token.expires_in - RENEW_EARLY_SECONDS,
-            )
+            access_token = token.access_token
+            self.tokens[endpoint.key] = access_token, now + token.expires_in - RENEW_EARLY_SECONDS
         return wire.bearer(access_token)
 
     async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
@@ -81,9 +80,8 @@ async def sign_in(endpoint: Endpoint, seconds: float) -> Token:
     claims = {"iss": account.client_email, "scope": SCOPE, "aud": account.token_uri, "iat": now}
     claims["exp"] = now + TOKEN_SECONDS
     try:  # Reading an RSA key takes tens of milliseconds.
-        claim = await asyncio.to_thread(
-            jwt.encode, claims, account.private_key, "RS256", {"kid": account.private_key_id}
-        )
+        key = await asyncio.to_thread(jwt.Key.load, account.private_key, "RS256")
+        claim = jwt.encode(claims, key, "RS256", {"kid": account.private_key_id})
     except (jwt.PyJWTError, ValueError, TypeError):
         raise ModelFailure("the service account's private key cannot be read", "model_auth") from None
     form = urlencode({"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": claim}).encode()

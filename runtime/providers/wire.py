@@ -87,7 +87,7 @@ async def fetch(
     try:
         return msgspec.json.decode(document, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise ModelFailure(f"{url} does not answer as this provider does. Is the address right?") from error
+        raise ModelFailure(f"{url} does not answer as this provider does. Check the address") from error
 
 
 async def stream(

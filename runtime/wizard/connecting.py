@@ -45,6 +45,8 @@ class Address(Field):
     async def read(self, turn: Turn, text: str) -> Answer:
         url = addresses.clean_base_url(text)
         await database.run_aside(PrivateOrigin.check_reach, turn.caller, url)
+        if provider_of(turn).key == "rare":  # No question offers the stored connections, so take the one that fits.
+            turn.set_property("connection", next((c.name for c in await connections(turn) if c.base_url == url), ""))
         return Answer(url, url)
 
     async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
@@ -125,7 +127,8 @@ class Model(Field):
 
 def stored_connection(turn: Turn) -> str:
     """The one chosen in place of a key. The choice lapses when the question is reopened or skipped."""
-    return str(turn.properties.get("connection", "")) if "apiKey" in turn.state.notes["answered"] else ""
+    chosen_at = "baseUrl" if provider_of(turn).key == "rare" else "apiKey"
+    return str(turn.properties.get("connection", "")) if chosen_at in turn.state.notes["answered"] else ""
 
 
 def options_of(turn: Turn) -> dict[str, str]:

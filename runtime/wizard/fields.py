@@ -6,11 +6,13 @@ import msgspec
 
 from builder import drafts
 from builder.errors import PlatformError
-from builder.registry import PROVIDERS, TOOLS, ProviderInfo
+from builder.registry import PROVIDERS, TOOLS, ProviderInfo, built_in_tools
 from builder.spec.agent import Profile, slug_of
 from runtime.engine.state import Offer
 from runtime.engine.turn import Turn
+from runtime.models import Conversation
 from runtime.turns import database
+from runtime.turns.store import TITLE_LENGTH
 from runtime.wizard import readers
 from runtime.wizard.readers import Answer
 
@@ -62,10 +64,13 @@ class AgentName(Field):
         readers.checked(Profile, "The name", name=name)
         if (slug := await database.run(drafts.free_slug, turn.caller.workspace_id, slug_of(name))) != slug_of(name):
             turn.say(f"Another agent is called `{slug_of(name)}` in links. It stays as it is; yours becomes `{slug}`.")
+        # Otherwise the first message is the title, and that is nearly always the name of a provider.
+        conversation = Conversation.objects.filter(pk=turn.record.conversation)
+        await database.run(lambda: conversation.update(title=name[:TITLE_LENGTH]))
         return Answer(name, name)
 
 
 class Tools(Field):
     async def offers(self, turn: Turn, listed: list[Offer]) -> list[Offer]:
-        turn.say("\n".join(f"- `{info.name}`: {info.summary}" for info in TOOLS.values()))
+        turn.say("\n".join(f"- `{name}`: {TOOLS[name].summary}" for name in built_in_tools()))
         return [offer for offer in listed if TOOLS.keys() >= set(msgspec.json.decode(offer.value))]

@@ -1,5 +1,7 @@
 """Loads a model and lets it write. All of it runs on one thread."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import safetensors
 import torch
 import transformers
 
-from runtime.engine.records import Stage, Usage
+from runtime.engine.records import Usage
 from runtime.providers.base import Message, Reply, Request
 from runtime.providers.failures import ModelFailure
 from runtime.providers.local import prompt
@@ -17,39 +19,34 @@ from runtime.providers.local.work import Work
 CONTEXT_TOKENS = 8_192
 """Reading more than this takes a CPU minutes."""
 ANSWER_TOKENS = 2_048
-loaded: dict[Path, tuple[Any, Any]] = {}
-"""The tokenizer and the model. There is only ever one, to spare memory."""
-
-transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
 
 
-def answer(folder: Path, request: Request, work: Work) -> Reply:
-    work.check()
+@contextmanager
+def as_model_failure() -> Iterator[None]:
     try:
-        if folder not in loaded:
-            load(folder, work)
-        return generate(*loaded[folder], request, work)
+        yield
     except (OSError, ValueError, RuntimeError, ImportError, jinja2.TemplateError, safetensors.SafetensorError) as error:
         raise ModelFailure(f"it cannot be run: {error}") from error
 
 
-def load(folder: Path, work: Work) -> None:
-    work.tell(Stage("load", "Loading the model", "running"))
+@as_model_failure()
+def load(folder: Path) -> tuple[Any, Any]:
+    """The tokenizer and the model."""
+    transformers.logging.disable_progress_bar()
     if not folder.is_dir():
         raise ModelFailure("there is no such folder")
     safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder, **safely)
     if not tokenizer.chat_template:
         raise ModelFailure("it is no chat model: it has no chat template")
-    loaded.clear()
     # A model's own settings can name an attention kernel on the hub, which is code.
     model: Any = transformers.AutoModelForCausalLM.from_pretrained(
         folder, use_safetensors=True, attn_implementation="sdpa", **safely
     )
-    loaded[folder] = tokenizer, model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
-    work.tell(Stage("load", "Loaded the model", "done"))
+    return tokenizer, model.to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
 
 
+@as_model_failure()
 def generate(tokenizer: Any, model: Any, request: Request, work: Work) -> Reply:
     inputs = tokenizer.apply_chat_template(
         prompt.conversation(request), add_generation_prompt=True, enable_thinking=False, return_tensors="pt"

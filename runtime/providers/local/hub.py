@@ -4,13 +4,12 @@ import io
 import os
 import re
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import httpx2
 from huggingface_hub import snapshot_download
-from huggingface_hub.errors import DryRunError, LocalEntryNotFoundError, RepositoryNotFoundError
+from huggingface_hub.errors import DryRunError, RepositoryNotFoundError
 from tqdm import tqdm
 
 from builder.registry import HUB_ID
@@ -31,30 +30,48 @@ class Unseen(tqdm):  # type: ignore[type-arg]
 
 def fetch(name: str, work: Work) -> Path:
     """The model's folder. Once it is complete, the hub is not asked again."""
-    if not re.fullmatch(HUB_ID, name):
-        cause = "that is no id on Hugging Face, like Qwen/Qwen3-1.7B. Only the operator can give a connection a folder"
-        raise ModelFailure(cause)
-    snapshot: Any = partial(
-        snapshot_download, name, allow_patterns=DATA, ignore_patterns=IN_FOLDERS_OR_DUPLICATE, token=False
-    )
-    with suppress(LocalEntryNotFoundError):
-        if any((folder := Path(snapshot(local_files_only=True))).glob("*.safetensors")):
-            return folder
+    if folder := cached(name):
+        return folder
     try:
         work.tell(Stage("download", f"Downloading {name}", "running"))
-        size = checked_size(snapshot(dry_run=True, tqdm_class=Unseen))
-        folder = Path(snapshot(tqdm_class=progress_bar(name, size, work)))
-    except (OSError, ValueError, DryRunError, httpx2.HTTPError) as error:
+        folder = Path(snapshot(name, tqdm_class=progress_bar(name, checked_size(name), work)))
+    except ModelFailure:
         work.tell(Stage("download", f"Downloading {name}", "failed"))
-        if isinstance(cause_of := error.__cause__ or error, RepositoryNotFoundError):
-            raise ModelFailure("Hugging Face has no such model, or gives it only to those who sign in") from error
-        raise ModelFailure(f"it could not be downloaded: {cause_of}", "model_unreachable") from error
+        raise
     work.tell(Stage("download", f"Downloaded {name}", "done"))
     return folder
 
 
-def checked_size(files: list[Any]) -> int:
+def check(name: str) -> None:
+    """Raises `ModelFailure` if the model is neither here nor to be had."""
+    if not cached(name):
+        checked_size(name)
+
+
+def cached(name: str) -> Path | None:
+    if not re.fullmatch(HUB_ID, name):
+        cause = "that is no id on Hugging Face, like Qwen/Qwen3-1.7B. Only the operator can give a connection a folder"
+        raise ModelFailure(cause)
+    with suppress(ModelFailure):
+        if any((folder := Path(snapshot(name, local_files_only=True))).glob("*.safetensors")):
+            return folder
+    return None
+
+
+def snapshot(name: str, **options: Any) -> Any:
+    try:
+        return snapshot_download(
+            name, allow_patterns=DATA, ignore_patterns=IN_FOLDERS_OR_DUPLICATE, token=False, **options
+        )
+    except (OSError, ValueError, DryRunError, httpx2.HTTPError) as error:
+        if any(isinstance(each, RepositoryNotFoundError) for each in (error, error.__cause__)):
+            raise ModelFailure(f"Hugging Face has no model {name}, or gives it only to those who sign in") from error
+        raise ModelFailure(f"it could not be downloaded: {error.__cause__ or error}", "model_unreachable") from error
+
+
+def checked_size(name: str) -> int:
     """The bytes still to fetch."""
+    files = snapshot(name, dry_run=True, tqdm_class=Unseen)
     weights = sum(each.file_size for each in files if each.filename.endswith(".safetensors"))
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     if not weights:

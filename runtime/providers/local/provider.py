@@ -3,15 +3,14 @@
 import asyncio
 import pkgutil
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from builder.registry import PROVIDERS
 from runtime.engine.records import Stage
 from runtime.providers.base import Endpoint, OnText, Reply, Request
-from runtime.providers.failures import ModelFailure
-from runtime.providers.local.work import Stopped, Work
+from runtime.providers.failures import ModelFailure, silent
+from runtime.providers.local.work import Work
 
 
 class Local:
@@ -21,6 +20,8 @@ class Local:
         self.thread = ThreadPoolExecutor(1, "local-model")
         """One answer at a time, since one takes every core."""
         self.folders: dict[str, Path] = {}
+        self.loaded: dict[Path, tuple[Any, Any]] = {}
+        """There is only ever one, to spare memory."""
 
     async def stream(self, endpoint: Endpoint, request: Request, on_text: OnText) -> Reply:
         check_installed(endpoint)
@@ -41,13 +42,20 @@ class Local:
         try:
             async with silence:
                 folder = await self.folder_of(name, endpoint, work)
-                return await loop.run_in_executor(self.thread, run, "generation:answer", folder, request, work)
+                return await loop.run_in_executor(self.thread, self.answer, folder, request, work)
         except TimeoutError:
-            raise ModelFailure(
-                f"it was silent for {request.timeout:g} s, which is the timeout", "model_timeout"
-            ) from None
+            raise silent(request.timeout) from None
         finally:
             work.stopped.set()
+
+    def answer(self, folder: Path, request: Request, work: Work) -> Reply:
+        if folder not in self.loaded:
+            work.tell(Stage("load", "Loading the model", "running"))
+            self.loaded.clear()
+            self.loaded[folder] = run("generation:load", folder)
+            work.tell(Stage("load", "Loaded the model", "done"))
+        reply: Reply = run("generation:generate", *self.loaded[folder], request, work)
+        return reply
 
     async def folder_of(self, name: str, endpoint: Endpoint, work: Work) -> Path:
         if name == endpoint.model and Path(name).is_absolute():  # Only the operator can give a connection a folder.
@@ -58,6 +66,8 @@ class Local:
 
     async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
         check_installed(endpoint)
+        if endpoint.model and not Path(endpoint.model).is_absolute():
+            await asyncio.to_thread(run, "hub:check", endpoint.model)
         return list(dict.fromkeys([*PROVIDERS[endpoint.provider].suggested_models, *self.folders]))
 
 
@@ -67,5 +77,4 @@ def check_installed(endpoint: Endpoint) -> None:
 
 
 def run(function: str, *arguments: object) -> Any:
-    with suppress(Stopped):
-        return pkgutil.resolve_name(f"runtime.providers.local.{function}")(*arguments)
+    return pkgutil.resolve_name(f"runtime.providers.local.{function}")(*arguments)
