@@ -31,7 +31,6 @@ class Choices(Spec):
 
 class Call(Http):
     model_config = worded("Request", "On the action {actions}", "send {method}", "to {url}", "and call it {name}")
-    SHORTHAND = None
     name: Annotated[Name, AfterValidator(checked_name)] = Field(
         title="Name", description="Later steps read properties.NAME.body, .status, .headers and .error."
     )

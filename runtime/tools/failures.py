@@ -1,4 +1,4 @@
-"""What a tool raises to tell the model why it failed. Every command loads the plugins, so this imports no LangChain."""
+"""What a tool raises to tell the model why it failed. Every command loads plugins, so this imports no LangChain."""
 
 from builder.errors import PlatformError
 

@@ -33,8 +33,13 @@ def build(spec: tools.Tool) -> Tool:
 @cache
 def source_of(name: str) -> tuple[StructuredTool, dict[str, Any]]:
     if plugin := FUNCTIONS.get(name):
-        documented = {"parse_docstring": True, "error_on_invalid_docstring": False}
-        source = StructuredTool.from_function(plugin.function, name=name, description=plugin.description, **documented)
+        source = StructuredTool.from_function(
+            plugin.function,
+            name=name,
+            description=plugin.description,
+            parse_docstring=True,
+            error_on_invalid_docstring=False,
+        )
     else:
         source = pkgutil.resolve_name(TOOLS[name].path)
     return source, convert_to_openai_tool(source)["function"]

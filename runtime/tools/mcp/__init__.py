@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from langchain_core.tools import ToolException
 from mcp import MCPError, types
@@ -77,11 +78,10 @@ def tool_of(name: str, theirs: str, listed: Listed, spec: tools.Tool, target: Ta
 
 async def call(target: Target, name: str, arguments: Arguments, *, is_repeat: bool = False) -> str:
     connection = connection_to(target)
+    meta: Any = {"idempotency_key": contexts.current().idempotency_key}
     try:
         async with connection.calling() as client:
-            result = await client.call_tool(
-                name, arguments, meta={"idempotency_key": contexts.current().idempotency_key}
-            )
+            result = await client.call_tool(name, arguments, meta=meta)
     except MCPError as error:
         is_forgotten = isinstance(error, SessionNotFoundError)
         if is_forgotten or error.__cause__:

@@ -36,7 +36,8 @@ class Listed:
 
 
 async def tools_of(client: Client) -> dict[str, Listed]:
-    found, cursor = {}, None
+    found: dict[str, Listed] = {}
+    cursor = None
     for _ in range(MOST_PAGES):
         page = await client.list_tools(cursor=cursor)
         found |= {each.name: Listed(each.description or each.title or "", each.input_schema) for each in page.tools}
