@@ -20,7 +20,7 @@ def url_of(row: Model) -> str:
 
 
 def role_url(page: str, draft: RoleDraft, **query: str) -> str:
-    """The page "member", "tool", "try" or "openapi" of a task or of one of its members."""
+    """A page that `roles.role_page` registered, for a task or for one of its members."""
     member = {"member": draft.member} if draft.member else {}
     return reverse(f"admin:role_{page}", args=[draft.task.pk], query=member | query)
 

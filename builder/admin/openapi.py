@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
-from unfold.widgets import UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminFileFieldWidget, UnfoldAdminTextInputWidget
 
 from builder import limits
 from builder.admin import roles
@@ -27,7 +27,7 @@ TITLE = "Add tools from an OpenAPI document"
 
 class DocumentForm(forms.Form):
     file = forms.FileField(
-        label="Upload it", required=False, widget=forms.FileInput({"class": "ap-file", "accept": ".json,.yaml,.yml"})
+        label="Upload it", required=False, widget=UnfoldAdminFileFieldWidget({"accept": ".json,.yaml,.yml"})
     )
     text = forms.CharField(label="Or paste it", required=False, strip=False, widget=Textarea({"rows": 10}))
 
@@ -63,8 +63,6 @@ class ChoiceForm(forms.Form):
         self.chosen: list[str] = data.getlist("operations") if data else []
 
     def clean(self) -> None:
-        if not self.chosen:
-            raise forms.ValidationError("Tick at least one operation.")
         address = self.cleaned_data.get("address", "") if "address" in self.changed_data else ""
         secrets = {scheme: self.cleaned_data.get(name) or "" for name, scheme in self.schemes.items()}
         try:

@@ -1,4 +1,4 @@
-"""The page on which a builder tries a tool."""
+"""What the pages for tools and members need of the runtime: trying a tool, and choices that only it knows."""
 
 import uuid
 from contextlib import suppress
@@ -7,15 +7,21 @@ from typing import Any
 import msgspec
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from builder.admin import display, roles
-from builder.admin.current import user_of
+from builder.admin.current import caller_of, user_of
+from builder.admin.forms.options import OPTIONS
+from builder.admin.forms.tools import ToolForm
 from builder.errors import Conflict, PlatformError
 from builder.models import Step
 from builder.roles import RoleDraft, key_of
+from runtime.tools import local_servers
+from runtime.workbench import servers
 from runtime.workbench.forms import ArgumentsForm, BoundForm
 from runtime.workbench.trying import Bench
+
+OPTIONS["local_servers"] = lambda _: {"": "None"} | {name: name for name in local_servers.configured()}
 
 
 @roles.role_page("try")
@@ -36,6 +42,18 @@ def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
         context["trouble"] = error.message
     edit = display.role_url("tool", draft, tool=key_of(bench.spec.dump()) if bench.spec.mcp else bench.name)
     return roles.render(request, draft, "admin/builder/try.html", title=f"Try {bench.name}", edit=edit, **context)
+
+
+@roles.role_page("server_tools")
+def server_tools(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
+    """Takes the form of an MCP server as it stands, and saves nothing."""
+    form = ToolForm(request, draft, "", "mcp")
+    try:
+        if not form.is_valid() or not form.tool:
+            raise PlatformError(" ".join(str(cause) for causes in form.errors.values() for cause in causes))
+        return JsonResponse({"tools": servers.offered_by(caller_of(request), form.tool)})
+    except PlatformError as error:
+        return JsonResponse(error.body(), status=error.status)
 
 
 @transaction.atomic

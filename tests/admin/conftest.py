@@ -4,13 +4,19 @@ from msgspec import json
 
 from runtime.engine.records import TurnRecord
 from runtime.models import Conversation, Turn
-from tests.admin.pages import RULES_AGENT
+from tests.admin.pages import RULES_AGENT, Appointment
 
 
 @pytest.fixture
 def builder(client, member):
     client.force_login(member)
     return client
+
+
+@pytest.fixture
+def flow():
+    """The name of an installed flow."""
+    return Appointment.__name__
 
 
 @pytest.fixture

@@ -3,6 +3,14 @@
 import re
 from html.parser import HTMLParser
 
+from agentplatform.flows import InputField, StandardAgent, flowagent
+
+
+@flowagent
+class Appointment(StandardAgent):
+    day = InputField("On which day?")
+
+
 RULES_AGENT = {
     "name": "Greeter",
     "packages": [
@@ -35,6 +43,19 @@ RULES_AGENT = {
                         {"actions": ["greet"], "name": "nothing", "value": ""},
                     ],
                 },
+                {
+                    "type": "http",
+                    "calls": [
+                        {
+                            "name": "order",
+                            "actions": ["look_up"],
+                            "url": "http://127.0.0.1:9/orders/{id}",
+                            "arguments": {"id": "{{ properties.order }}", "limit": 1.0},
+                            "headers": {"Authorization": {"text": "Bearer ", "secret": "shop"}},
+                        }
+                    ],
+                },
+                {"type": "flow", "flow": "Appointment", "actions": ["book"], "model": {}},
                 {
                     "type": "llm",
                     "prompt": "\n  Be brief.\r\nBe <kind>. \n",

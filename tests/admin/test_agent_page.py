@@ -37,6 +37,12 @@ def test_an_agent_can_be_added_without_a_model(builder):
     assert "System prompt" not in page.text
 
 
+def test_an_agent_can_be_added_that_a_flow_answers(builder, flow):
+    assert errors_of(submit(builder, ADD, name="Tables", kind="flow")) == {"flow": ["Choose the flow."]}
+    submit(builder, ADD, name="Tables", kind="flow", flow=flow, intro="Hi")
+    assert shorten(drafts.spec_of(Agent.objects.get(slug="tables"))) == ShortForm(name="Tables", intro="Hi", flow=flow)
+
+
 def test_a_taken_slug_is_refused_and_a_taken_name_gets_another_slug(builder, deploy):
     deploy()
     assert errors_of(submit(builder, ADD, name="Other", slug="support")) == {

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.contrib.admin.utils import flatten_fieldsets
 
 from builder import drafts
 from builder.admin.display import url_of
@@ -69,14 +70,29 @@ def test_a_step_that_names_a_lost_tool_can_be_repaired(builder, greeter):
     assert Step.objects.get(type="llm").config == {}
 
 
-def test_a_new_step_of_each_kind_lands_where_it_has_an_effect(builder, deploy):
+def test_a_new_step_of_each_kind_lands_where_it_has_an_effect(builder, deploy, flow):
     agent = deploy()
     for model in STEP_MODELS.values():
         url = f"/admin/builder/{model._meta.model_name}/add/?package={agent.packages.get().pk}"
-        assert submit(builder, url, name="new").redirect_chain == [(url_of(agent), 302)]
+        assert submit(builder, url, name="new", flow=flow).redirect_chain == [(url_of(agent), 302)]
     assert [f"{step.name} {step.type}".strip() for step in drafts.spec_of(agent).steps(BaseStep)] == [
-        *("new parser", "rules", "new rules", "new properties", "llm", "new llm", "output", "new output")
+        *("new parser", "rules", "new rules", "new properties", "new http"),
+        *("llm", "new llm", "new flow", "output", "new output"),
     ]
+
+
+def test_a_flow_is_chosen_from_those_installed(builder, deploy, flow):
+    url = f"/admin/builder/flow/add/?package={deploy().packages.get().pk}"
+    assert list(errors_of(submit(builder, url, flow="Missing"))) == ["flow"]
+    submit(builder, url, flow=flow, actions="book, reserve", model="{}")
+    assert Step.objects.get(type="flow").config == {"flow": flow, "actions": ["book", "reserve"], "model": {}}
+
+
+def test_every_field_of_a_form_is_on_its_page(builder, greeter):
+    """One that is not posted would count as emptied."""
+    for url in ("/admin/builder/agent/add/", *map(url_of, (greeter, *Step.objects.all()))):
+        page = builder.get(url).context["adminform"]
+        assert set(page.form.fields) == set(flatten_fieldsets(page.fieldsets)), url
 
 
 def test_a_package_reorders_its_own_steps_only(builder, deploy):

@@ -2,6 +2,7 @@ import pytest
 from rest_framework.test import APIClient
 
 from builder.models import ApiKey
+from tests.admin.pages import Appointment
 
 
 class Rest(APIClient):
@@ -58,6 +59,8 @@ def furnish():
         rest.ok("post", "api-keys/", {"agent": name})
         rest.ok("post", "parsers/", {"words": [{"text": "hi", "expressions": "greeting(hi)"}]})
         rest.ok("post", "property-sets/", {"set": [{"actions": "*", "name": "n", "value": 1}]})
+        rest.ok("post", "http-call-sets/", {"calls": [{"name": "n", "actions": "*", "url": "https://shop.example"}]})
+        rest.ok("post", "flows/", {"flow": Appointment.__name__})
         paths = {}
         for collection, field in COLLECTIONS.items():
             paths[collection] = f"{collection}/{rest.ok('get', f'{collection}/')['results'][0][field]}/"
@@ -71,4 +74,5 @@ COLLECTIONS = {
     **dict.fromkeys(["connections", "secrets", "tool-services"], "name"),
     **dict.fromkeys(["api-keys", "packages", "versions", "deployments", "jobs"], "id"),
     **dict.fromkeys(["parsers", "rule-sets", "property-sets", "langchain-tasks", "output-sets"], "id"),
+    **dict.fromkeys(["http-call-sets", "flows"], "id"),
 }

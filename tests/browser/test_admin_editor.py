@@ -163,7 +163,15 @@ def test_steps_are_reordered_with_buttons(page, server, greeter):
     page.get_by_role("button", name="Move down").first.click()
     page.keyboard.press("Enter")
     save(page)
-    assert [step.type for step in Step.objects.all()] == ["rules", "properties", "parser", "llm", "output"]
+    assert [step.type for step in Step.objects.all()] == [
+        "rules",
+        "properties",
+        "parser",
+        "http",
+        "flow",
+        "llm",
+        "output",
+    ]
 
 
 def test_a_new_key_for_a_searched_agent_is_copied(page, server, greeter):

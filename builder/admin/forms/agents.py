@@ -136,7 +136,7 @@ class UploadForm(forms.Form):
     file = forms.FileField(
         label="Agent file",
         help_text="YAML or JSON, as “Download agent file” gives it.",
-        widget=forms.FileInput({"class": "ap-file", "accept": ".yaml,.yml,.json"}),
+        widget=widgets.UnfoldAdminFileFieldWidget({"accept": ".yaml,.yml,.json"}),
     )
     environment = environment_field()
 

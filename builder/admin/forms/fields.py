@@ -101,5 +101,6 @@ def choice_field(schema: Schema, items: Schema, options: Options, common: dict[s
             choices=choices, widget=widgets.UnfoldAdminCheckboxSelectMultipleWidget, **common
         )
     if schema.get("nullable") or ("options" in schema and "" not in choices):
-        choices = {None: "Choose…" if common["required"] else schema.get("blank", "None")} | choices
+        blank = "Choose…" if common["required"] else schema.get("blank", "None")
+        choices = {None: blank if choices else "There is none yet"} | choices
     return SelectField(choices, {"data-options": schema.get("options", False)}, **common)

@@ -3,8 +3,9 @@
 from typing import Any
 
 from builder.spec.base import Spec
+from builder.spec.flow import FlowStep
 from builder.spec.http_step import Call
-from builder.spec.llm import GoalStep, Knowledge, ModelChoice, ModelSettings, Pipeline, Prompt, Role
+from builder.spec.llm import GoalStep, Knowledge, Member, ModelChoice, ModelSettings, Pipeline, Prompt, Role
 from builder.spec.tools import Tool
 from builder.spec.transports import Http, Mcp, Value
 
@@ -30,11 +31,15 @@ CLASSES: dict[type[Spec], dict[str, Any]] = {
 
 FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
     Role: {
-        "prompt": {"mentions": True},
+        "prompt": {"mentions": True, "description": "The model's instructions. Type @ to name a tool or a member."},
         "prompt_template": {"mentions": True},
+        "steps": {"title": "Steps of the goal"},
         "fallbacks": {"item": "Fallback model"},
         "handoffs": {"options": "handoffs", "description": "Where it may send the conversation."},
     },
+    Member: {"starter_prompt": {"mentions": True}, "example_conversation": {"mentions": True}},
+    Prompt: {"text": {"mentions": True}},
+    FlowStep: {"flow": {"description": "The operator installs flows, with AGENTPLATFORM_PLUGINS."}},
     ModelSettings: {"start": {"options": "starters"}},
     GoalStep: {"tool": {"options": "role_tools"}},
     Pipeline: {
@@ -63,7 +68,7 @@ FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
         "arguments": {"item": "Argument", "keys": {"defines": "arguments"}},
         "bind": BOUND,
     },
-    Mcp: {"headers": HEADERS},
+    Mcp: {"headers": HEADERS, "server": {"options": "local_servers"}},
 }
 
 

@@ -21,7 +21,6 @@ OPTIONS: dict[str, Callable[[int], Choices]] = {
     "secrets": lambda workspace_id: {secret.name: secret.name for secret in Secret.objects.within(workspace_id)},
     "tools": lambda _: {tool.name: f"{tool.label}: {tool.summary}" for tool in TOOLS.values()},
     "flows": lambda _: {name: name for name in sorted(FLOWS)},
-    "knowledge_bases": lambda _: {},
 }
 """Each takes a workspace's id and gives labels by value. `runtime` adds those for its own rows."""
 

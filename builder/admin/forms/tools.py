@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from builder.admin.current import caller_of
+from builder.admin.display import role_url
 from builder.admin.forms import layout
 from builder.admin.forms.fields import SelectField
 from builder.admin.forms.options import OPTIONS
@@ -26,7 +27,9 @@ class ToolForm(PartForm):
                 name: label for name, label in OPTIONS["tools"](0).items() if name == key or name not in draft.tools
             }
             self.fields["name"] = SelectField({None: "Choose…"} | free, {}, label="Tool", initial=key)
-        elif self.kind != "mcp":
+        elif self.kind == "mcp":
+            self.fields["mcp_tools"].widget.attrs["data-server-tools"] = role_url("server_tools", draft)
+        else:
             self.fields["name"].required = True
         for name in self.fields.keys() & {"http_headers", "mcp_headers", "webhook_secret"}:
             text = 'Keep keys and passwords in secrets. <a class="ap-link" href="{}" target="_blank">Add a secret</a>'

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from anyascii import anyascii
 from yarl import URL
 
-from builder.errors import Invalid, PlatformError, Problem
+from builder.errors import Invalid, PlatformError, Problem, TooLarge
 from builder.importers.openapi.document import Document, Part, Unsupported, is_yes, listed, mapping, text
 from builder.importers.openapi.requests import Request
 from builder.spec.agent import slug_of
@@ -18,6 +18,9 @@ from builder.spec.tools import LIST_AGENTS, TRANSFER, Tool
 from builder.spec.transports import checked_url
 
 DESCRIPTION_CHARACTERS = 1_000
+MOST_OPERATIONS = 2_000
+MOST_TOOLS = 128
+"""In one import. OpenAI takes no more in a request."""
 
 
 class Credential(NamedTuple):
@@ -55,14 +58,17 @@ class Operation:
             key = "query" if each.place == "query" else "headers"
             http[key] = http[key] | {each.name: {"text": each.prefix, "secret": secret}}
         parameters = {"properties": request.arguments} | ({"required": request.required} if request.required else {})
-        return Tool.parse({"name": self.name, "description": self.description, "parameters": parameters, "http": http})
+        description = self.description or f"{self.method} {self.path}"
+        return Tool.parse({"name": self.name, "description": description, "parameters": parameters, "http": http})
 
 
 def operations_of(document: Document) -> dict[str, Operation]:
-    """By the name of their tool."""
+    """By the name of their tool. Raises `TooLarge`."""
+    if len(given_operations := list(document.operations())) > MOST_OPERATIONS:
+        raise TooLarge(f"An OpenAPI document may have at most {MOST_OPERATIONS:,} operations.")
     found: dict[str, Operation] = {}
     numbers = dict.fromkeys((TRANSFER, LIST_AGENTS, RAG_SEARCH), 1)
-    for method, path, item, given in document.operations():
+    for method, path, item, given in given_operations:
         words = anyascii(text(mapping(given).get("operationId")) or f"{method.lower()} {path}")
         name = base = re.sub(r"^(?![A-Za-z])", "op_", re.sub(r"[^A-Za-z0-9-]+", "_", words).strip("_"))[:64]
         while name in numbers:
@@ -81,7 +87,7 @@ def operations_of(document: Document) -> dict[str, Operation]:
 
 def describe(operation: Operation, document: Document, item: Part, given: Part) -> None:
     about = "\n".join(dict.fromkeys(filter(None, (text(given.get(key)) for key in ("summary", "description")))))
-    operation.description = about[:DESCRIPTION_CHARACTERS] or f"{operation.method} {operation.path}"
+    operation.description = about[:DESCRIPTION_CHARACTERS]
     operation.address = document.address(given, item)
     if operation.method in ("OPTIONS", "TRACE"):
         raise Unsupported(f"A tool cannot send {operation.method} requests.")
@@ -133,6 +139,8 @@ def tools_of(
     schemes = {each.scheme for operation in operations.values() for each in operation.credentials}
     for scheme in secrets.keys() - schemes:
         raise Invalid(Problem(("secrets",), f'no operation signs in with "{scheme}". {suggestion(scheme, schemes)}'))
+    if not 0 < len(set(names)) <= MOST_TOOLS:
+        raise Invalid(Problem(("operations",), f"choose between 1 and {MOST_TOOLS} operations"))
     tools = []
     for name in dict.fromkeys(names):
         if name not in operations:

@@ -3,11 +3,13 @@ import { move } from "./editor/dom.js";
 import { mountEditor } from "./editor/editor.js";
 import { mountMentions } from "./editor/mentions.js";
 import { mountOutline } from "./editor/outline.js";
+import { mountServerTools } from "./editor/server_tools.js";
 import { suggest } from "./editor/suggest.js";
 
 document.querySelectorAll(".ap-editor").forEach(mountEditor);
 document.querySelectorAll(".ap-outline").forEach(mountOutline);
-document.querySelectorAll("[data-mentions]").forEach(mountMentions);
+document.querySelectorAll("[data-server-tools]").forEach(mountServerTools);
+document.addEventListener("focusin", ({ target }) => target.matches("[data-mentions]:not([aria-controls])") && mountMentions(target));
 document.addEventListener("focusin", suggest);
 document.addEventListener("input", suggest);
 

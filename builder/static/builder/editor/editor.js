@@ -108,7 +108,8 @@ function object(schema, stored, set, place) {
   }
 
   for (const each of [...worded, ...labelled]) {
-    const draw = () => phrase(each, labelled.includes(each));
+    const endsSentence = worded.length && !schema.usual && fields.get(each[1]).type === "boolean";
+    const draw = () => phrase(each, labelled.includes(each) && !endsSentence);
     phrases.set(each[1], { element: draw(), draw });
   }
   refresh();

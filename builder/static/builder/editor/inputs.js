@@ -33,7 +33,7 @@ export function input(schema, value, set) {
     return typed === "" && schema.nullable ? null : typed;
   };
   const attributes = { "aria-label": label, placeholder: label, oninput: (event) => set(read(event.target.value)) };
-  if (schema.widget === "textarea" || /[\r\n]/.test(text)) return h("textarea", { rows: 2, ...attributes }, text);
+  if (schema.widget === "textarea" || /[\r\n]/.test(text)) return h("textarea", { rows: 2, "data-mentions": schema.mentions, ...attributes }, text);
   const hints = { "data-suggest": schema.suggest, "data-defines": schema.defines, "data-commas": commas };
   return h("input", { type: "text", value: text, autocomplete: "off", autocapitalize: "off", ...attributes, ...hints });
 }

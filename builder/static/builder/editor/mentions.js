@@ -3,6 +3,7 @@ import { h } from "./dom.js";
 import { saved } from "./suggest.js";
 
 const TYPED = /(?:\[|(?<![\p{L}\p{N}_.]))@([^\s\]@]*)$/u;
+let mounted = 0;
 
 function offered(typed) {
   const ticked = [...document.querySelectorAll("[name=tools]:checked")].map((box) => `tool:${box.value}`);
@@ -22,7 +23,8 @@ function caretBottom(area) {
 }
 
 export function mountMentions(area) {
-  const list = h("ul", { class: "ap-mentions", role: "listbox", id: `${area.id}_mentions`, "aria-label": "Mentions", hidden: true });
+  const id = `mentions_${(mounted += 1)}`;
+  const list = h("ul", { class: "ap-mentions", role: "listbox", id, "aria-label": "Mentions", hidden: true });
   let [names, active, start] = [[], 0, 0];
   area.after(list);
   area.setAttribute("aria-autocomplete", "list");
