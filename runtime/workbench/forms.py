@@ -12,7 +12,6 @@ from builder.admin.forms.schemas import Schema
 from builder.admin.forms.widgets import Textarea
 from builder.spec.parameters import arguments_of
 from runtime.engine.approvals import in_words
-from runtime.tools.running import Arguments
 
 DEEPEST = 4
 TYPES = ("string", "number", "integer", "boolean", "array", "object")
@@ -104,7 +103,7 @@ class ArgumentsForm(forms.Form):
         if self.is_open:
             self.fields["arguments"] = field_for({"type": "object", "title": "Arguments"}, {}, {}, Options(0))
 
-    def arguments(self) -> Arguments:
+    def arguments(self) -> dict[str, Any]:
         given = self.cleaned_data["arguments"] if self.is_open else {}
         named = {name: self.cleaned_data[key] for key, name in self.names.items()}
         return filled(named) | (given if isinstance(given, dict) else {})  # type: ignore[no-any-return]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from asgiref.sync import async_to_sync
+from langchain_core.tools import ToolException
 
 from builder.errors import NotFound, PlatformError
 from builder.roles import RoleDraft
@@ -15,7 +16,6 @@ from builder.spec.base import suggestion
 from runtime.providers import calling
 from runtime.providers.base import Message, Request, ignore
 from runtime.tools.context import ToolContext
-from runtime.tools.failures import ToolException
 from runtime.tools.plugins import FUNCTIONS
 from runtime.tools.running import Arguments, Result, Tool
 from runtime.tools.toolbox import Toolbox

@@ -105,6 +105,7 @@ def test_operations_are_chosen_from_an_openapi_document(page, start, shop, secre
     page.get_by_label("Secret for “token”").select_option("shop")
     page.get_by_label("Address of the API").fill("nowhere")
     press(page, "Add the tools")
+    page.get_by_text("Must start with http://").wait_for()
     page.get_by_label("Address of the API").fill(shop.url)
     press(page, "Add the tools")
     expect(page.get_by_role("link", name="Add “127-0-0-1-key”")).to_be_visible()
