@@ -6,11 +6,17 @@ from typing import Any
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 
+from builder import limits
+from builder.errors import TooLarge
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
 django_application = get_asgi_application()
 
 from runtime.channels import http  # noqa: E402  # These need Django set up.
+from runtime.channels.exchange import Exchange  # noqa: E402
 from runtime.turns import keeper  # noqa: E402
+
+FORM_BYTES = 100_000
 
 
 def warm_up() -> None:
@@ -33,4 +39,22 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     path = scope["path"][len(settings.PREFIX) :] if scope["path"].startswith(f"{settings.PREFIX}/") else scope["path"]
     scope["path"] = settings.PREFIX + path
     if not await http.serve(path, scope, receive, send):
-        await django_application(scope, receive, send)
+        try:
+            await django_application(scope, bounded(scope, receive), send)
+        except TooLarge as error:
+            await Exchange(scope, receive, send).refuse(error)
+
+
+def bounded(scope: dict[str, Any], receive: Any) -> Any:
+    """Django would write a body of any size to disk before it looks at the request."""
+    announced, received = int(dict(scope["headers"]).get(b"content-length", 0)), 0
+
+    async def counting() -> Any:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        if max(announced, received) > limits.UPLOAD_BYTES + FORM_BYTES:
+            raise TooLarge(f"A file may be at most {limits.UPLOAD_BYTES // 10**6} MB.")
+        return message
+
+    return counting

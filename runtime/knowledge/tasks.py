@@ -1,6 +1,6 @@
 """Celery's part in indexing: it keeps an indexer running while there is work.
 
-The indexer is a process of its own, at low priority. So the worker is always free for a deploy, and the memory of
+The indexer is a process of its own. So the worker is always free for a deploy, and the memory of
 readers and models goes back to the system afterwards.
 """
 

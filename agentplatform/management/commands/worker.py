@@ -36,7 +36,6 @@ class Command(PlatformCommand):
 def index() -> None:
     from runtime.knowledge import indexing
 
-    os.nice(10)
     indexing.run(linger=20)
 
 

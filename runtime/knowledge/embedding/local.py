@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
+from builder import limits
 from runtime.providers.failures import ModelFailure
 
 THREADS = min(max((os.cpu_count() or 1) // 2, 1), 4)
@@ -15,15 +16,19 @@ one_at_a_time = ThreadPoolExecutor(1, "embedding")
 
 
 @cache
-def process() -> subprocess.Popen[bytes]:
+def process(is_query: bool) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-P", "-m", "runtime.knowledge.embedding.encoder"]
     variables = {"OPENBLAS_NUM_THREADS": str(THREADS), "TOKENIZERS_PARALLELISM": "false", **os.environ}
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
+    encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables)
+    if not is_query:  # Not the whole indexer: chats would wait for it whenever it holds the database.
+        os.setpriority(os.PRIO_PROCESS, encoder.pid, os.getpriority(os.PRIO_PROCESS, 0) + 10)
+    return encoder
 
 
-def embed(model: str, texts: list[str], seconds: float | None) -> list[list[float]]:
-    """Raises `ModelFailure`."""
-    future = one_at_a_time.submit(exchange, json.dumps([model, texts]).encode())
+def embed(model: str, texts: list[str], is_query: bool) -> list[list[float]]:
+    """Raises `ModelFailure`. Indexing may have to wait for a download, which takes as long as it takes."""
+    seconds = limits.MODEL_LOADING_SECONDS if is_query else None
+    future = one_at_a_time.submit(exchange, json.dumps([model, texts]).encode(), is_query)
     try:
         answer: str | list[list[float]] = json.loads(future.result(seconds))
     except TimeoutError:
@@ -34,8 +39,8 @@ def embed(model: str, texts: list[str], seconds: float | None) -> list[list[floa
     return answer
 
 
-def exchange(request: bytes) -> bytes:
-    encoder = process()
+def exchange(request: bytes, is_query: bool) -> bytes:
+    encoder = process(is_query)
     assert encoder.stdin and encoder.stdout
     with suppress(BrokenPipeError):
         encoder.stdin.write(request + b"\n")

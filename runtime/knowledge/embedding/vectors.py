@@ -51,8 +51,7 @@ def embed(base: KnowledgeBase, texts: list[str], *, is_query: bool = False) -> V
 
 def ask(base: KnowledgeBase, texts: list[str], is_query: bool, seconds: float) -> tuple[str, list[list[float]]]:
     if not base.connection:
-        # Indexing may have to wait for a download, which takes as long as it takes.
-        return "", local.embed(base.model, texts, seconds if is_query else None)
+        return "", local.embed(base.model, texts, is_query)
     if not (endpoint := store.endpoint(base.workspace_id, base.connection)):
         raise ModelFailure(f'there is no connection "{base.connection}"')
     return endpoint.url, remote.embed(endpoint, base.model, texts, seconds)

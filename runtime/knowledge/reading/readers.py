@@ -34,6 +34,8 @@ class File:
         ):
             raise PlatformError("This is not text, or not in a known encoding. Save it as UTF-8.")
         if not data.isascii() and not encoding.lower().startswith("utf"):
+            if len(re.findall(r"[^\0-\x7f\ufffd]", loose := data.decode(errors="replace"))) > 3 * loose.count("\ufffd"):
+                raise UnicodeError  # Mostly UTF-8, so any other encoding would garble it.
             self.notes.append(f"It was read as {encoding}. If letters look wrong, save it as UTF-8.")
         return data.decode(encoding)
 

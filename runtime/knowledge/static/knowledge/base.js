@@ -79,10 +79,13 @@ async function filesIn(entry) {
   }
 }
 
-form.addEventListener("change", ({ target }) => {
-  queue([...target.files].map((file) => [file.webkitRelativePath || file.name, file]));
-  target.value = "";
-});
+function takeChosen(event) {
+  event.stopPropagation(); // The theme's own handler expects the theme's own widget.
+  queue([...event.target.files].map((file) => [file.webkitRelativePath || file.name, file]));
+  event.target.value = "";
+}
+
+form.addEventListener("change", takeChosen, { capture: true });
 
 // The whole page takes a drop: beside the box, the browser would leave the page to open the file.
 for (const type of ["dragover", "dragleave", "drop"]) {
