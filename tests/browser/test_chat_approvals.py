@@ -84,6 +84,16 @@ def test_a_double_click_decides_once_and_never_the_next_card(shop, page, refunds
     assert refunds() == [{"order": "A-1"}]
 
 
+def test_a_call_that_still_waits_is_not_shown_as_running_beside_an_approved_one(shop, model):
+    chat = shop(http={"method": "POST", "url": f"{model.origin}/hook/refund?sleep=1"})
+    chat.say(f"{call('refund', order='A-1')} {call('refund', order='B-2')}")
+    chat.log.evaluate("""log => new MutationObserver(() => (window.seen += log.innerText))
+        .observe(log, {subtree: true, childList: true})""")
+    chat.choose("Approve")
+    seen = chat.page.evaluate("seen")
+    assert "Used" in seen and "Using" not in seen
+
+
 def test_a_card_survives_a_reload_and_so_does_the_reply_after_it(shop, page, refunds):
     chat = shop()
     chat.say(f"{call('refund', order='A-1')} [[words 2000]] [[delay 20]]")

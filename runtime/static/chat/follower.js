@@ -57,10 +57,14 @@ export class Follower {
   /** Every stream tells its turn from the start. That of a turn which still waits has only its text. */
   async #read(turn, events, signal) {
     const parts = [];
+    // Of several waiting calls, the events do not say which was approved. None may look as if it ran unapproved.
+    const waiting = turn.messages.filter(({ type, status }) => type === "tool" && status === "waiting");
     for await (const event of events) {
       if (signal.aborted) return;
       if (event.type === "done") return this.#settle(turn, event.turn);
       applyEvent(parts, event);
+      if (event.type === "tool_call" && waiting.length > 1 && waiting.some(({ id }) => id === event.id))
+        parts.at(-1).status = "waiting";
       if (isWaiting(turn) && event.type === "delta") continue;
       turn.messages = parts;
       if (isWaiting(turn)) {

@@ -51,14 +51,11 @@ export function standing(turns) {
   return turns.filter((_, index) => !turns[index + 1]?.retry);
 }
 
-export function isReached(goal) {
-  return goal.steps.at(-1).status === "done";
-}
-
-/** Who begins a turn. Its `agent` is who ends it, and a goal that is reached hands back to the agent itself. */
+/** Who begins a turn. Until it ends, that is whoever held the last one; a goal that is reached hands back. */
 export function firstSpeaker(turn, previous, agentName) {
-  const handoff = turn.messages.findIndex(({ type }) => type === "handoff");
-  if (handoff === 0) return turn.messages[0].title;
-  if (handoff < 0 && !isRunning(turn)) return turn.agent;
-  return (!(previous?.goal && isReached(previous.goal)) && previous?.agent) || agentName;
+  const [first] = turn.messages;
+  if (first?.type === "handoff") return first.title;
+  if (!isRunning(turn) || first?.sender) return first?.sender || turn.agent;
+  const handedBack = previous?.goal?.steps.at(-1).status === "done";
+  return (!handedBack && previous?.agent) || agentName;
 }

@@ -35,6 +35,7 @@ export class TurnView {
   #avatar = element("span");
   #heading = forScreenReaders("", "h2");
   #speaker = element("p", { class: "speaker", "aria-hidden": "true" });
+  #sources;
   #views = [];
   #drawn;
 
@@ -115,7 +116,7 @@ export class TurnView {
       !error && retry && iconButton("retry", strings.retry, retry),
     ].filter(Boolean);
     return [
-      sources?.length > 0 && sourceList(sources),
+      sources?.length > 0 && (this.#sources ??= sourceList(sources)),
       error &&
         element(
           "div",
