@@ -2,63 +2,93 @@
 
     python -m benchmarks.drill [--kills 100] [--seed 1] [--workers 1] [--database-url URL]
 
-The seed fixes the messages, the decisions and the delays before the kills. It exits with 1 if there is any damage.
+The seed fixes the messages, the decisions and the moments of the kills. It exits with 1 if there is any damage.
 """
 
 import argparse
 import json
+import os
 import random
+import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from benchmarks.drill_users import User, agent_file, patiently
-from benchmarks.harness import fresh_installation, scripted_model
+import httpx
+
+from benchmarks.drill_users import User, agent_file
+from benchmarks.harness import HERE, fresh_installation, scripted_model
 from tests.support.clients import Api
-from tests.support.servers import Installation, free_port
+from tests.support.servers import free_port
 from tests.support.shop import Shop
 
 NEW_USERS = 4
 """For each start of the server, since those whom a kill interrupted are waiting for their turns' leases to lapse."""
-LIFE_SECONDS = (0.05, 1.5)
+MOST_CALLS = 12
+"""A kill comes up to this many tool calls after a start. By the clock, a slow machine would never get to any."""
 SHOP_SECONDS = 0.1
-RECOVERY_SECONDS = 60
+PATIENCE_SECONDS = 60
 
 
 def drill(kills: int, seed: int, workers: int = 1, **variables: str) -> tuple[dict[str, int], dict[str, int]]:
     """What went on, and the damage."""
     chance, port, users, in_chat = random.Random(seed), free_port(), [], 0
-    url = f"http://127.0.0.1:{port}"
+    url, up = f"http://127.0.0.1:{port}", threading.Event()
     with scripted_model() as model, Shop(SHOP_SECONDS) as shop, fresh_installation(**variables) as installation:
         installation.run("connection", "set", "main", "--provider=openai-compatible", "--base-url", model, "--model=m")
         installation.run("apply", "-", stdin=json.dumps(agent_file(shop)))
-        with Api(url, key := installation.run("key", "create").stdout.strip()) as api:
+        key = installation.run("key", "create").stdout.strip()
+        command = [sys.executable, "-m", "benchmarks.drill_server", "serve", f"--port={port}", f"--workers={workers}"]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with Api(url, key) as api, subprocess.Popen(command, env=installation.env, cwd=HERE.parent, **pipes) as starter:
             for life in range(kills):
-                start(installation, api, port, workers)
-                for number in range(NEW_USERS):
-                    users.append(User(f"{life}.{number}", seed, url, key))
-                    users[-1].start()
-                time.sleep(chance.uniform(*LIFE_SECONDS))
-                in_chat += any(each.number is not None and not each.answer for user in users for each in user.messages)
-                installation.stop()
-            start(installation, api, port, workers)
-            restarted = time.monotonic()
-            for user in users:
-                user.join(max(restarted + RECOVERY_SECONDS - time.monotonic(), 0))
-            recovery = round(time.monotonic() - restarted)
-            activity, damage = audit(api, users, shop)
+                with serving(starter, api, up):
+                    calls = len(shop.requests) + chance.randint(0, MOST_CALLS)
+                    for number in range(NEW_USERS):
+                        users.append(User(f"{life}.{number}", seed, Api(url, key), up))
+                        users[-1].start()
+                    wait_until(lambda calls=calls: len(shop.requests) >= calls or users[-1].is_done)
+                    time.sleep(chance.uniform(0, 3 * SHOP_SECONDS))
+                    in_chat += any(each.number and not each.answer for user in users for each in user.messages)
+            with serving(starter, api, up):
+                restarted = time.monotonic()
+                wait_until(lambda: not any(user.is_alive() for user in users))
+                recovery = round(time.monotonic() - restarted)
+                activity, damage = audit(api, users, shop)
     return {"kills": kills, "kills with a message open": in_chat, **activity, "seconds to finish": recovery}, damage
 
 
-def start(installation: Installation, api: Api, port: int, workers: int) -> None:
-    """Until the web server answers. It serves chats before its worker is ready."""
-    command = [sys.executable, "-m", "agentplatform", "serve", f"--port={port}", f"--workers={workers}"]
-    process = subprocess.Popen(command, env=installation.env, stdout=subprocess.DEVNULL, start_new_session=True)
-    installation.process = process
-    patiently(lambda: api.get("/agents/") if process.poll() is None else sys.exit("The server did not start."))
+@contextmanager
+def serving(starter: subprocess.Popen[str], api: Api, up: threading.Event) -> Iterator[None]:
+    """The server and all of its processes, from their first answer until they are killed."""
+
+    def answers() -> bool:
+        with suppress(httpx.TransportError):
+            return api.get("/conversations/0/turns/0/events/").status_code == 404
+        return False
+
+    print(file=starter.stdin, flush=True)
+    group = int(starter.stdout.readline())
+    try:
+        if not wait_until(answers):
+            sys.exit("The server did not start.")
+        up.set()
+        yield
+    finally:
+        up.clear()
+        os.killpg(group, signal.SIGKILL)
+
+
+def wait_until(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (holds := condition()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return holds
 
 
 def everything(api: Api, path: str) -> Iterator[dict[str, Any]]:

@@ -2,8 +2,8 @@
 
 import random
 import threading
-import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -14,7 +14,6 @@ from tests.support.shop import Shop, call
 
 T = TypeVar("T")
 MESSAGES = 3
-RETRY_SECONDS = 0.2
 
 
 def agent_file(shop: Shop) -> dict[str, Any]:
@@ -38,9 +37,9 @@ class Message:
 class User(threading.Thread):
     """Has one conversation, and is patient: what breaks off is picked up again."""
 
-    def __init__(self, name: str, seed: int, url: str, key: str) -> None:
+    def __init__(self, name: str, seed: int, api: Api, up: threading.Event) -> None:
         super().__init__(name=name, daemon=True)
-        self.chance, self.api = random.Random(f"{seed} {name}"), Api(url, key)
+        self.chance, self.api, self.up = random.Random(f"{seed} {name}"), api, up
         self.messages = [Message(self.script(f"{name}-{number}")) for number in range(MESSAGES)]
         self.conversation, self.is_done = "", False
         self.decisions: dict[str, str] = {}
@@ -60,13 +59,19 @@ class User(threading.Thread):
 
     def run(self) -> None:
         with self.api:
-            self.conversation = patiently(lambda: self.api.start("drill", user=self.name).id)
+            self.conversation = self.patiently(lambda: self.api.start("drill", user=self.name).id)
             for message in self.messages:
-                turn = patiently(self.send, message)
+                turn = self.patiently(self.send, message)
                 while turn["approvals"]:
-                    turn = patiently(self.decide, message, turn["approvals"][0])
+                    turn = self.patiently(self.decide, message, turn["approvals"][0])
                 message.answer = turn
         self.is_done = True
+
+    def patiently(self, attempt: Callable[..., T], *arguments: Any) -> T:
+        while True:
+            self.up.wait()
+            with suppress(httpx.TransportError):
+                return attempt(*arguments)
 
     def send(self, message: Message) -> dict[str, Any]:
         if message.number is not None:
@@ -91,11 +96,3 @@ class User(threading.Thread):
 
 def last_turn(response: httpx.Response) -> dict[str, Any]:
     return list(events_of(response))[-1]["turn"]
-
-
-def patiently(attempt: Callable[..., T], *arguments: Any) -> T:
-    while True:
-        try:
-            return attempt(*arguments)
-        except httpx.TransportError:
-            time.sleep(RETRY_SECONDS)

@@ -1,7 +1,6 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from runtime.admin import inbox
 from runtime.channels import actions, api, page
 
 router = SimpleRouter()
@@ -10,7 +9,6 @@ router.register("approvals", actions.ApprovalViewSet)
 router.register("side-effects", actions.SideEffectViewSet)
 
 urlpatterns = [
-    path("inbox/", include(inbox.urlpatterns)),
     path("chat/<slug:slug>/", page.chat, name="chat"),
     path("api/v1/", include(router.urls)),
     path("", include("runtime.workbench.urls")),

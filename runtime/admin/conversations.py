@@ -8,18 +8,18 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 
 from builder.admin import display
 from builder.admin.base import NAMED_WHEN_DELETING, RecordAdmin
 from builder.admin.current import workspace_of
 from builder.admin.site import site
 from builder.models import Agent
-from runtime.admin import shown
+from runtime.admin import inbox, shown
 from runtime.admin.shown import as_text
 from runtime.engine.records import Handoff, Part, Stage, Text, ToolUse
 from runtime.models import Approval, Conversation, SideEffect, Turn
 
-TURNS_PER_PAGE = 50
 AGENTS_IN_FILTER = 30
 
 
@@ -63,6 +63,9 @@ class ConversationAdmin(RecordAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         return shown.with_who(super().get_queryset(request)).filter(agent__shipped=False).select_related("agent")
 
+    def get_urls(self) -> list[URLPattern]:
+        return [*inbox.urlpatterns, *super().get_urls()]
+
     def obstacles(self, request: HttpRequest, rows: Sequence[Conversation]) -> list[str]:
         open_calls = SideEffect.objects.filter(conversation__in=rows, status__in=["started", "unknown"])
         return [
@@ -88,7 +91,7 @@ class ConversationAdmin(RecordAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         conversation = self.get_object(request, object_id)
         turns = conversation.turns.defer("request", "journal", "exchange")
-        page = Paginator(turns, TURNS_PER_PAGE).get_page(request.GET.get("page"))
+        page = Paginator(turns, shown.TURNS_PER_PAGE).get_page(request.GET.get("page"))
         numbers = {"conversation": conversation, "turn_number__in": [turn.number for turn in page]}
         calls: list[Approval | SideEffect] = [
             *Approval.objects.filter(**numbers),

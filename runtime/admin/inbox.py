@@ -1,5 +1,6 @@
 """The inbox: what waits for staff."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -8,20 +9,18 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path, re_path
-from django.views.decorators.http import require_POST, require_safe
+from django.urls import path
 
 from builder.admin import display
 from builder.admin.current import caller_of, workspace_of
 from builder.admin.site import site
 from builder.errors import Conflict, PlatformError
 from runtime.admin import shown
-from runtime.admin.conversations import TURNS_PER_PAGE
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, SideEffect
 
 PER_PAGE = 25
-FINDINGS = {"yes": True, "no": False}
+FIELDS = {"approval": "[0-9a-f]+", "decision": "approve|reject", "effect": "[0-9]{1,18}", "happened": "yes|no"}
 
 
 def section(request: HttpRequest, name: str, rows: QuerySet[Any], order: str) -> dict[str, Any]:
@@ -33,12 +32,13 @@ def section(request: HttpRequest, name: str, rows: QuerySet[Any], order: str) ->
 
 def entry(row: Any) -> dict[str, Any]:
     number = row.turn_number
-    url = f"{display.url_of(row.conversation)}?page={number // TURNS_PER_PAGE + 1}#turn-{number}"
+    url = f"{display.url_of(row.conversation)}?page={number // shown.TURNS_PER_PAGE + 1}#turn-{number}"
     return shown.call(row) | {"who": shown.who(row.conversation, row.member_name), "url": url}
 
 
-@require_safe
 def waiting(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        return settle(request)
     workspace_id = workspace_of(request).pk
     return site.page(
         request,
@@ -49,7 +49,6 @@ def waiting(request: HttpRequest) -> HttpResponse:
     )
 
 
-@require_safe
 def settled(request: HttpRequest) -> HttpResponse:
     workspace_id = workspace_of(request).pk
     decided = Approval.objects.within(workspace_id).filter(kind=Approval.Kind.STAFF, decided_at__isnull=False)
@@ -64,39 +63,38 @@ def settled(request: HttpRequest) -> HttpResponse:
     )
 
 
-@require_POST
-def decide(request: HttpRequest, approval_id: str) -> HttpResponse:
+def settle(request: HttpRequest) -> HttpResponse:
+    try:
+        messages.success(request, decide(request) if "approval" in request.POST else resolve(request))
+    except Conflict as late:
+        messages.warning(request, late.message)
+    return redirect("admin:inbox")
+
+
+def decide(request: HttpRequest) -> str:
+    """A web process's keeper then resumes the turn."""
     from runtime.turns import approvals  # It loads the engine, and every command loads the admin.
 
-    decision = request.POST.get("decision", "")
-    try:
-        with transaction.atomic():
-            approval = approvals.decide(caller_of(request), approval_id, decision)
-    except Conflict as late:
-        messages.warning(request, late.message)
-    else:
-        messages.success(request, f"You {approvals.DECISIONS[decision]} “{in_words(approval.tool)}”.")
-    return redirect("inbox")
+    with transaction.atomic():
+        approval = approvals.decide(caller_of(request), posted(request, "approval"), posted(request, "decision"))
+    return f"You {approval.status} “{in_words(approval.tool)}”."
 
 
-@require_POST
-def resolve(request: HttpRequest, effect_id: str) -> HttpResponse:
+def resolve(request: HttpRequest) -> str:
     from runtime.turns import effects
 
-    if (happened := FINDINGS.get(request.POST.get("happened", ""))) is None:
-        raise PlatformError("happened: must be yes or no")
-    try:
-        effects.resolve(caller_of(request), int(effect_id), happened=happened)
-    except Conflict as late:
-        messages.warning(request, late.message)
-    else:
-        messages.success(request, "Noted: it happened." if happened else "Noted: it did not happen.")
-    return redirect("inbox")
+    happened = posted(request, "happened") == "yes"
+    effects.resolve(caller_of(request), int(posted(request, "effect")), happened=happened)
+    return "Noted: it happened." if happened else "Noted: it did not happen."
+
+
+def posted(request: HttpRequest, name: str) -> str:
+    if not re.fullmatch(FIELDS[name], value := request.POST.get(name, "")):
+        raise PlatformError(f"{name}: is missing or not valid")
+    return value
 
 
 urlpatterns = [
-    path("", site.admin_view(waiting), name="inbox"),
-    path("settled/", site.admin_view(settled), name="inbox_settled"),
-    path("approvals/<slug:approval_id>/", site.admin_view(decide), name="inbox_decide"),
-    re_path(r"^outcomes/(?P<effect_id>[0-9]{1,18})/$", site.admin_view(resolve), name="inbox_resolve"),
+    path("inbox/", site.admin_view(waiting), name="inbox"),
+    path("inbox/settled/", site.admin_view(settled), name="inbox_settled"),
 ]

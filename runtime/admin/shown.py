@@ -11,6 +11,7 @@ from django.db.models.functions import Cast
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, Conversation, SideEffect
 
+TURNS_PER_PAGE = 50
 TONES = {"approved": "production", "done": "production", "pending": "warning", "unknown": "danger"}
 OUTCOMES = {"started": "Under way", "done": "Happened", "failed": "Did not happen", "unknown": "Outcome unknown"}
 

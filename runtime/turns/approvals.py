@@ -75,8 +75,9 @@ def decide(caller: Caller, approval_id: str, decision: str) -> Approval:
     if approval.kind == Approval.Kind.USER and not permissions.takes_part(caller, row):
         raise Forbidden("Only the user in this conversation can decide this.")
     undecided = pending(row.id).filter(pk=approval.pk, expires_at__gt=timezone.now())
-    if not settle(undecided, DECISIONS[decision], caller.name):
-        approval.refresh_from_db()
+    is_first = settle(undecided, DECISIONS[decision], caller.name)
+    approval.refresh_from_db()
+    if not is_first:
         status = Status.EXPIRED if approval.status == Status.PENDING else approval.status
         raise Conflict(f"This approval is already {status}.", code="already_decided")
     wake(row.id)
