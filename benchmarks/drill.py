@@ -27,12 +27,13 @@ from tests.support.clients import Api
 from tests.support.servers import free_port
 from tests.support.shop import Shop
 
-NEW_USERS = 4
+NEW_USERS, MOST_USERS = 4, 32
 """For each start of the server, since those whom a kill interrupted are waiting for their turns' leases to lapse."""
 MOST_CALLS = 12
 """A kill comes up to this many tool calls after a start. By the clock, a slow machine would never get to any."""
 SHOP_SECONDS = 0.1
 PATIENCE_SECONDS = 60
+"""After the last start, the users who are left count as stuck once none has finished for this long."""
 
 
 def drill(kills: int, seed: int, workers: int = 1, **variables: str) -> tuple[dict[str, int], dict[str, int]]:
@@ -49,15 +50,16 @@ def drill(kills: int, seed: int, workers: int = 1, **variables: str) -> tuple[di
             for life in range(kills):
                 with serving(starter, api, up):
                     calls = len(shop.requests) + chance.randint(0, MOST_CALLS)
-                    for number in range(NEW_USERS):
+                    for number in range(min(NEW_USERS, MOST_USERS - chatting(users))):
                         users.append(User(f"{life}.{number}", seed, Api(url, key), up))
                         users[-1].start()
-                    wait_until(lambda calls=calls: len(shop.requests) >= calls or users[-1].is_done)
+                    wait_until(lambda calls=calls: len(shop.requests) >= calls or not chatting(users))
                     time.sleep(chance.uniform(0, 3 * SHOP_SECONDS))
                     in_chat += any(each.number and not each.answer for user in users for each in user.messages)
             with serving(starter, api, up):
                 restarted = time.monotonic()
-                wait_until(lambda: not any(user.is_alive() for user in users))
+                while (left := chatting(users)) and wait_until(lambda left=left: chatting(users) < left):
+                    pass
                 recovery = round(time.monotonic() - restarted)
                 activity, damage = audit(api, users, shop)
     return {"kills": kills, "kills with a message open": in_chat, **activity, "seconds to finish": recovery}, damage
@@ -82,6 +84,10 @@ def serving(starter: subprocess.Popen[str], api: Api, up: threading.Event) -> It
     finally:
         up.clear()
         os.killpg(group, signal.SIGKILL)
+
+
+def chatting(users: list[User]) -> int:
+    return sum(user.is_alive() for user in users)
 
 
 def wait_until(condition: Callable[[], bool]) -> bool:

@@ -49,6 +49,7 @@ def begin(ticket: Ticket, effect: Effect, journal: str) -> tuple[Result | None, 
 
 def end(ticket: Ticket, effect: Effect, result: Result, journal: str) -> None:
     leases.hold(ticket, journal)
+    leases.held(ticket).update(crashes=0)
     ours = of_turn(ticket.conversation_id, ticket.number).filter(key=effect.key, status=Status.STARTED)
     ours.update(status=result.status, result=result.text.replace("\0", ""))
 
@@ -57,6 +58,12 @@ def close(ticket: Ticket) -> None:
     """The turn has ended, so nothing will learn any more about a call that it began."""
     begun = of_turn(ticket.conversation_id, ticket.number).filter(status=Status.STARTED)
     begun.update(status=Status.UNKNOWN, result=INTERRUPTED.text)
+
+
+def in_words(ticket: Ticket) -> str:
+    """What the turn did, for a model that will not see the calls themselves."""
+    made = of_turn(ticket.conversation_id, ticket.number).order_by("id")
+    return "\n".join(f"I called {each.tool}: {each.result or INTERRUPTED.text}" for each in made)
 
 
 def resolve(caller: Caller, effect_id: int, *, happened: bool) -> None:

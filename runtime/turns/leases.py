@@ -19,6 +19,7 @@ LEASE_SECONDS = 15
 RENEW_WITHIN_SECONDS = 10
 CLAIMS_AT_ONCE = 200
 MOST_CRASHES = 10
+"""In a row, with no side effect or pause in between. The turn itself may be what kills the process."""
 FREE = 0.0
 """The lease of a turn that was handed over in good order."""
 PARKED = 1e18

@@ -130,6 +130,8 @@ class Run:
             if inputs.conversation.status == models.Conversation.Status.ENDED:
                 raise admission.ended()
             if self.ticket.fault:
+                if done := await database.insist(effects.in_words, self.ticket):  # Or a later turn might do it again.
+                    turn.memory.input, turn.answers, turn.acted = record.input, [Message("assistant", done)], True
                 raise PlatformError(self.ticket.fault, code="interrupted")
             if self.stopping and not self.journal.entries:
                 raise Withdrawn

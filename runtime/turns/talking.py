@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 
+from django.db import IntegrityError
+
 from builder.errors import NotFound
 from runtime import models
 from runtime.engine.records import Delta, Done, Event, TurnRecord, event_for_visitor
@@ -17,7 +19,10 @@ Check = Callable[[], Awaitable[None]]
 
 async def submit(admit: Callable[[], Admitted]) -> Reference:
     """`admit` identifies the caller and calls `admission`, all in one trip to the database thread."""
-    reference, tickets = await database.run(admit)
+    try:
+        reference, tickets = await database.run(admit)
+    except IntegrityError:  # Another process began the same managed conversation at the same moment.
+        reference, tickets = await database.run(admit)
     for ticket in tickets:
         Run(ticket)
     return reference

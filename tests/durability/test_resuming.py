@@ -42,12 +42,13 @@ def test_a_turn_whose_version_cannot_be_loaded_fails_and_holds_up_no_other(api, 
     assert (ended(sound)["status"], broken.say("hi")["status"], shop.orders) == ("completed", "completed", ["sound"])
 
 
-def test_a_turn_that_crashes_every_process_is_given_up(api, refunds, shop):
-    refunds()
+def test_a_turn_that_crashes_every_process_is_given_up_and_what_it_did_stays_known(api, refunds, shop, model):
+    refunds(shop.tool("note", approval="none"))
     chat = api.start("support")
-    paused(chat, call())
+    paused(chat, f"{call('A', 'note')} [[then]] {call('B')}")
     lapse(chat, crashes=leases.MOST_CRASHES)
-    assert (ended(chat)["error"]["code"], chat.say("hi")["status"], shop.orders) == ("interrupted", "completed", [])
+    assert (ended(chat)["error"]["code"], chat.say("hi")["status"], shop.orders) == ("interrupted", "completed", ["A"])
+    assert "receipt for A" in str(model.requests()[-1])
 
 
 def test_a_stop_outlasts_a_crash_and_what_was_done_stays_known(api, refunds, shop, model):
