@@ -9,22 +9,26 @@ import statistics
 
 from benchmarks import harness
 from tests.providers.vendors import VENDORS
-from tests.providers.vendors.base import Vendor
+from tests.providers.vendors.base import Stand
 from tests.support.servers import serving
 
 BASELINE = "openai-compatible"
 
 
-def cpu_ms(kind: type[Vendor], workload: str, turns: int) -> float:
-    async def application(*arguments: object) -> None:
-        await vendor(*arguments)
-
-    with serving(application, lifespan="off", interface="asgi3", access_log=False) as origin:
-        vendor = kind(origin)
-        with harness.serving(vendor.url, kind.PROVIDER, vendor.key) as (installation, key):
-            options = [f"--option={name}={value}" for name, value in kind.OPTIONS.items()]
-            installation.run("connection", "set", "main", f"--model={kind.MODEL}", *options)
-            return harness.load(installation, key, workload, turns=turns)["cpu_ms_per_turn"]
+def measure(names: list[str], workload: str, rounds: int, turns: int) -> dict[str, list[float]]:
+    """One server takes each provider in turn as its connection."""
+    figures: dict[str, list[float]] = {name: [] for name in names}
+    with (
+        serving(stand := Stand(), lifespan="off", access_log=False) as origin,
+        harness.serving(origin) as (installation, key),
+    ):
+        for name in [*figures] * rounds:
+            vendor = stand.vendor = VENDORS[name](origin)
+            where = [f"--provider={vendor.PROVIDER}", f"--base-url={vendor.url}", f"--model={vendor.MODEL}"]
+            options = [f"--option={option}={value}" for option, value in vendor.OPTIONS.items()]
+            installation.run("connection", "set", "main", *where, *options, stdin=vendor.key)
+            figures[name].append(harness.load(installation, key, workload, turns=turns)["cpu_ms_per_turn"])
+    return figures
 
 
 def main() -> None:
@@ -36,10 +40,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.providers) - VENDORS.keys():
         parser.error(f"there is no provider {', '.join(unknown)}")
-    figures: dict[str, list[float]] = {name: [] for name in [BASELINE, *options.providers]}
-    for _ in range(options.rounds):
-        for name in figures:
-            figures[name].append(cpu_ms(VENDORS[name], options.workload, options.turns))
+    figures = measure([BASELINE, *options.providers], options.workload, options.rounds, options.turns)
     medians = {name: statistics.median(each) for name, each in figures.items()}
     print(f"`{options.workload}`, median of {options.rounds} rounds of 16 users with {options.turns} turns each\n")
     print(f"| Provider | CPU ms per turn | Times `{BASELINE}` |\n|---|---|---|")

@@ -163,7 +163,7 @@ class ApiKeyAdmin(ScopedAdmin):
     def page_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
         return {"show_save_and_continue": False}
 
-    def save_model(self, request: HttpRequest, obj: ApiKey, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if change:
             obj.save()
         else:

@@ -1,6 +1,6 @@
 """What connections and tool services share: an address, a key that never comes out, and a test."""
 
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -20,7 +20,7 @@ class KeyedSerializer(Strict, serializers.ModelSerializer[Any]):
         return bool(row.sealed_key)
 
     def create(self, validated_data: Any) -> Any:
-        return self.update(self.Meta.model(), validated_data)
+        return self.update(cast(Any, self.Meta).model(), validated_data)
 
     def update(self, instance: Any, validated_data: Any) -> Any:
         key = validated_data.pop("key", None)

@@ -73,8 +73,8 @@ class Reducer:
             required = [*part.get("required", ()), *schema.get("required", ())]
             schema = part | schema | {"properties": properties, "required": required}
         kinds = schema.get("type")
-        choices = [{**schema, "type": kind} for kind in kinds] if isinstance(kinds, list) else None
-        if choices := choices or ("properties" not in schema and (schema.get("anyOf") or schema.get("oneOf"))):
+        choices = None if "properties" in schema else schema.get("anyOf") or schema.get("oneOf")
+        if choices := [{**schema, "type": kind} for kind in kinds] if isinstance(kinds, list) else choices:
             reduced = [self.reduce(each, within) for each in choices]
             others = [each for each in reduced if each.get("type") != "null"] or [{"type": "string"}]
             own = {key: schema[key] for key in KEPT & schema.keys()}

@@ -55,10 +55,10 @@ async def stream(endpoint: Endpoint, root: str, request: Request, on_text: OnTex
 
 def failure_behind(error: Exception) -> ModelFailure:
     cause: BaseException | None = error
-    while cause and not isinstance(cause, ModelFailure):
+    while cause:
+        if isinstance(cause, ModelFailure):
+            return cause
         cause = cause.__cause__
-    if cause:
-        return cause
     return cut_off() if isinstance(error, IncompleteStreamError) else in_mid_answer(str(error).encode())
 
 

@@ -27,7 +27,7 @@ async def cost(endpoint: Endpoint, model: str, reply: Reply) -> float | None:
         if len(listings) >= MOST_REMEMBERED:
             listings.clear()
         listings[key] = found
-    return (listing := listings[key]) and charge(listing, reply)
+    return charge(listing, reply) if (listing := listings[key]) else None
 
 
 def look_up(seller: str, url: str, model: str) -> "ModelInfo | None":

@@ -139,7 +139,7 @@ def options_of(turn: Turn) -> dict[str, str]:
 
 def is_as_answered(connection: Connection, turn: Turn) -> bool:
     options = {option.name: option.default for option in connection.info.options} | connection.options
-    return connection.base_url == turn.properties["baseUrl"] and options_of(turn).items() <= options.items()
+    return connection.base_url == str(turn.properties["baseUrl"]) and options_of(turn).items() <= options.items()
 
 
 async def connections(turn: Turn) -> list[Connection]:

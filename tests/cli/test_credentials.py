@@ -39,6 +39,23 @@ def test_a_local_server_needs_no_key_and_does_not_inherit_one(command, model, wo
     assert PrivateOrigin.allows(workspace.pk, model.url)
 
 
+def test_a_connection_can_be_tested(command, connection):
+    assert command("connection", "test", "main").out == 'The model "scripted" answers.\nscripted\nreasoner\n'
+    command("connection", "set", "main", stdin="sk-wrong")
+    assert "Incorrect API key" in command("connection", "test", "main", fails=True).error
+    assert 'no connection "other"' in command("connection", "test", "other", fails=True).error
+
+
+def test_an_option_is_kept_until_it_is_emptied(command, model):
+    command("connection", "set", "main", "--provider=ollama", "--base-url", model.origin, "--option=context_size=4096")
+    command("connection", "set", "main", "--model", "qwen3")
+    assert Connection.objects.get().options == {"context_size": "4096"}
+    assert "a number of tokens" in command("connection", "set", "main", "--option=context_size=big", fails=True).error
+    assert "no such option" in command("connection", "set", "main", "--option=location=eu", fails=True).error
+    command("connection", "set", "main", "--option=context_size=")
+    assert Connection.objects.get().options == {}
+
+
 @pytest.mark.parametrize(
     ("arguments", "stdin", "cause"),
     [

@@ -6,6 +6,7 @@ from builder.models import Connection, PrivateOrigin
 from builder.registry import PROVIDERS
 from runtime.providers import calling, huggingface
 from tests.providers.vendors import VENDORS
+from tests.providers.vendors.base import Stand
 from tests.support.servers import serving
 
 
@@ -27,13 +28,6 @@ def connect(operator):
         return connection
 
     return connect
-
-
-class Stand:
-    """One server, at which the vendors take turns."""
-
-    async def __call__(self, scope, receive, send):
-        await self.vendor(scope, receive, send)
 
 
 @pytest.fixture(scope="module")

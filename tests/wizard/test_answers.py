@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.errors import PlatformError
-from builder.registry import TOOLS
+from builder.registry import built_in_tools
 from runtime.wizard import readers
 
 ACCEPTED = {
@@ -20,8 +20,8 @@ ACCEPTED = {
         "datetime calculator datetime": ["datetime", "calculator"],
         "Date and time": ["datetime"],
         "[“calculator”]": ["calculator"],
-        "[]": list(TOOLS),
-        "all": list(TOOLS),
+        "[]": built_in_tools(),
+        "all": built_in_tools(),
     },
     "conversationHistoryLimit": {"15": 15, "0": 0, "unlimited": -1, "Unlimited (-1)": -1, "5 turns": 5},
 }  # fmt: skip

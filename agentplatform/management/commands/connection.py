@@ -35,7 +35,8 @@ class Command(PlatformCommand):
             self.store(options)
 
     def test(self, workspace: str, name: str) -> None:
-        if not (connection := Connection.objects.within(operator_in(workspace).workspace_id).filter(name=name).first()):
+        connections = Connection.objects.within(operator_in(workspace, create=False).workspace_id)
+        if not (connection := connections.filter(name=name).first()):
             raise NotFound(f'There is no connection "{name}".')
         if not (trial := connection.test()).works:
             raise PlatformError(trial.message)

@@ -65,7 +65,7 @@ def generate(tokenizer: Any, model: Any, request: Request, work: Work) -> Reply:
     return Reply(message, Usage(length, total - length, total))
 
 
-class Writer(transformers.TextStreamer):
+class Writer(transformers.TextStreamer):  # type: ignore[misc]
     """Hears of every token, and passes on the text that is no tool call."""
 
     def __init__(self, tokenizer: Any, work: Work, has_tools: bool) -> None:

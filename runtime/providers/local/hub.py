@@ -21,7 +21,7 @@ DATA = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
 IN_FOLDERS_OR_DUPLICATE = ["*/*", "consolidated*"]
 
 
-class Unseen(tqdm):  # type: ignore[type-arg]
+class Unseen(tqdm):  # type: ignore[misc]
     """A progress bar that stays out of the server's log."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:

@@ -26,6 +26,13 @@ def sse(data, event=""):
     return (f"event: {event}\n" if event else "") + f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n"
 
 
+class Stand:
+    """One server, at which the vendors take turns."""
+
+    async def __call__(self, scope, receive, send):
+        await self.vendor(scope, receive, send)
+
+
 class Vendor:
     """An ASGI application. A subclass gives the routes, checks a request, and writes the frames of an answer."""
 

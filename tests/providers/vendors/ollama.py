@@ -22,7 +22,7 @@ class Ollama(Vendor):
         return {"POST /api/chat": self.chat, "GET /api/tags": self.listing({"models": tags})}
 
     def authorize(self, request):
-        require("authorization" not in request.headers, "it has no key")
+        """It has no key, and ignores one."""
 
     def temperature(self, body):
         return body["options"].get("temperature")
