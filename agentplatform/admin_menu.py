@@ -19,7 +19,10 @@ def entry(title: str, icon: str, model: str) -> dict[str, Any]:
 DAILY = [
     {"title": "Home", "icon": "home", "link": reverse_lazy("admin:index")},
     entry("Agents", "smart_toy", "builder_agent"),
+    entry("Knowledge", "menu_book", "knowledge_knowledgebase"),
+    {"title": "Inbox", "icon": "inbox", "link": reverse_lazy("admin:inbox")},
     entry("Conversations", "forum", "runtime_conversation"),
+    entry("Memory", "psychology", "runtime_remembered"),
     entry("Deployments", "rocket_launch", "builder_deployment"),
     entry("Versions", "history", "builder_version"),
 ]

@@ -65,10 +65,10 @@ def worded(title: str, *phrases: str) -> ConfigDict:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    known = list(known)
-    if close := difflib.get_close_matches(word[:200].lower(), known, n=1, cutoff=0.7):
-        return f'Did you mean "{close[0]}"?'
-    return f"Choose from: {', '.join(known)}." if known else ""
+    spellings = {name.lower(): name for name in known}
+    if close := difflib.get_close_matches(word[:200].lower(), spellings, n=1, cutoff=0.7):
+        return f'Did you mean "{spellings[close[0]]}"?'
+    return f"Choose from: {', '.join(spellings.values())}." if spellings else ""
 
 
 @lru_cache(maxsize=1024)

@@ -11,12 +11,12 @@ LEGAL = {"name": "legal"}
 def test_the_member_who_took_over_answers_with_its_own_prompt_model_and_tools_and_keeps_the_user(chat_with, cast):
     chat = chat_with(BILLING | {"model": {"name": "small"}}, tools=["datetime"])
     cast.script(("main", to("billing")), ("billing", "Which invoice?"), ("billing", "Paid."))
-    events = list(chat.stream("About my invoice"))
+    events, external = list(chat.stream("About my invoice")), {"internal": False, "tokens": 10}
     assert [event["type"] for event in events] == ["handoff", "delta", "done"]
     assert events[-1]["turn"]["messages"] == [
-        {"type": "handoff", "name": "billing", "title": "Billing", "sender": "Support", "internal": False, "tokens": 10},
-        {"type": "text", "text": "Which invoice?", "sender": "Billing", "internal": False, "tokens": 10},
-    ]  # fmt: skip
+        {"type": "handoff", "name": "billing", "title": "Billing", "sender": "Support", **external},
+        {"type": "text", "text": "Which invoice?", "sender": "Billing", **external},
+    ]
     assert chat.say("Number 7")["agent"] == "Billing"
     assert [request["model"] for request in cast.requests] == ["cast", "small", "small"]
     assert [list(cast.offered(at)) for at in (0, 1)] == [
