@@ -7,7 +7,7 @@ from typing import Any
 from yarl import URL
 
 from agentplatform.examples import dates, services
-from agentplatform.tools import ToolException, tool
+from agentplatform.tools import ToolException, current, tool
 
 API = "https://sky-scrapper.p.rapidapi.com"
 SECRET = "RAPIDAPI_KEY"
@@ -27,7 +27,7 @@ async def search_flights(origin: str, destination: str, departure_date: date, re
     """
     dates.days_ahead(departure_date, return_date)
     result: dict[str, Any] = {}
-    if key := await services.key_named(SECRET):
+    if key := await current().optional_secret(SECRET):
         with services.answers_of("The flights API"):
             offers = await real_offers(key, origin, destination, departure_date, return_date)
     else:

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from agentplatform.examples import dates, services
-from agentplatform.tools import ToolException, tool
+from agentplatform.tools import ToolException, current, tool
 
 API = "https://api.football-data.org/v4"
 SECRET = "FOOTBALL_DATA_API_KEY"
@@ -26,7 +26,7 @@ async def search_fixtures(team: str, date_from: date, date_to: date) -> dict[str
         date_to: YYYY-MM-DD.
     """
     days = dates.days_between(date_from, date_to)
-    if key := await services.key_named(SECRET):
+    if key := await current().optional_secret(SECRET):
         with services.answers_of("football-data.org"):
             return {"fixtures": await real_fixtures({"X-Auth-Token": key}, team, date_from, date_to)}
     club = club_meant(team, SAMPLE_CLUBS)

@@ -41,7 +41,7 @@ async def create_invoice(
         trip_details: One line on what is paid for.
     """
     total = {"amount": amount, "currency": currency}
-    if not (key := await services.key_named(SECRET)):
+    if not (key := await current().optional_secret(SECRET)):
         return services.sample("no invoice was made, and nothing is owed", SECRET) | total
 
     async def step(name: str, path: str, **form: Any) -> Any:

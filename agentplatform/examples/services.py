@@ -1,4 +1,4 @@
-"""What the clients of outside services share."""
+"""What the clients of outside services share. Keys are secrets of the workspace, so none can spend another's."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -8,16 +8,7 @@ from urllib.parse import urlencode
 
 from yarl import URL
 
-from agentplatform.tools import OutcomeUnknown, current
-from builder.errors import PlatformError
-
-
-async def key_named(name: str) -> str:
-    """Empty if there is none. It is the workspace's secret, so that no workspace can spend another's key."""
-    try:
-        return await current().secret(name)
-    except PlatformError:
-        return ""
+from agentplatform.tools import OutcomeUnknown, request
 
 
 def sample(what: str, secret: str = "") -> dict[str, str]:
@@ -27,18 +18,12 @@ def sample(what: str, secret: str = "") -> dict[str, str]:
 
 
 async def get(url: str, headers: dict[str, str], **query: Any) -> Any:
-    from runtime.tools.http import send  # Slow to import, and every command loads this module.
-
-    answer = await send("GET", URL(url).with_query(query), headers, None, reads=True)
-    return json.loads(answer.for_model())
+    return json.loads(await request("GET", str(URL(url).with_query(query)), headers=headers))
 
 
 async def post(url: str, headers: dict[str, str], form: Mapping[str, Any]) -> Any:
-    from runtime.tools.http import send
-
     headers = headers | {"Content-Type": "application/x-www-form-urlencoded"}
-    answer = await send("POST", URL(url), headers, urlencode(form).encode(), reads=False)
-    return json.loads(answer.for_model())
+    return json.loads(await request("POST", url, headers=headers, body=urlencode(form).encode()))
 
 
 @contextmanager

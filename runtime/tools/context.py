@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 from urllib.parse import quote, quote_plus
 
-from builder.errors import PlatformError
+from builder.errors import NotFound, PlatformError
 from builder.services import Access
 from builder.spec.paths import look_up
 from runtime.engine.records import HIDDEN
@@ -20,7 +20,7 @@ class Resources(Protocol):
     """
 
     async def secret(self, name: str) -> str:
-        """Raises `PlatformError` if there is none of that name."""
+        """Raises `NotFound` if there is none of that name."""
 
     async def may_reach_privately(self, url: str) -> bool:
         """Whether the operator allows this address, which a builder gave, to be a private one."""
@@ -54,6 +54,13 @@ class ToolContext:
         """The workspace's secret of that name. It is blanked out of whatever the tool returns."""
         self.revealed.add(value := await self.resources.secret(name))
         return value
+
+    async def optional_secret(self, name: str) -> str:
+        """Empty if the workspace has none of that name."""
+        try:
+            return await self.secret(name)
+        except NotFound:
+            return ""
 
     def redacted(self, text: str) -> str:
         # "Bearer TOKEN" may come back as the token alone.
