@@ -10,7 +10,7 @@ from builder import limits
 from builder.errors import TooLarge
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
-django_application = get_asgi_application()
+django_application: Any = get_asgi_application()
 
 from runtime.channels import http  # noqa: E402  # These need Django set up.
 from runtime.channels.exchange import Exchange  # noqa: E402

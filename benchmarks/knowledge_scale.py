@@ -57,15 +57,17 @@ def search(installation: Installation, api: Api, passages: int) -> None:
         time.sleep(2)
     print(f"{passages:,} passages were indexed in {time.monotonic() - started:.0f} s.")
     web = psutil.Process(installation.process.pid)
-    seconds, found, memory = [], 0, web.memory_info().rss
+    seconds, cpu, found, memory = [], [], 0, web.memory_info().rss
     for text in wanted:
         query, started = " ".join(chance.sample(text.split(), 12)), time.perf_counter()
         answer = api.post(f"{path}/search/", json={"query": query}).json()
         seconds.append(time.perf_counter() - started)
+        cpu.append(sum(web.cpu_times()[:2]))
         assert not answer["notice"], answer["notice"]
         found += any(hit["content"] == text for hit in answer["results"])
     print(f"The first search takes {seconds[0]:.1f} s, and adds {(web.memory_info().rss - memory) / 1e6:.0f} MB.")
     print(f"Later ones take {spread(seconds[1:])}, through the API and with the query's embedding.")
+    print(f"Each costs the server {(cpu[-1] - cpu[0]) / (len(cpu) - 1) * 1000:.0f} ms of CPU.")
     print(f"{found} of {len(wanted)} queries of 12 words found the passage that they were taken from.", flush=True)
 
 

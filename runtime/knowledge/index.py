@@ -126,7 +126,7 @@ class Shelf:
             is_same = number in kept and np.array_equal(kept[number].entries, entries)
             segments[number] = kept[number] if is_same else Segment(base, entries)
         every = [segment.entries for segment in segments.values()]
-        return Index(base.revision, base.epoch, segments, np.concatenate(every or [[]]))
+        return Index(base.revision, base.epoch, segments, np.concatenate(every or [np.array([])]))
 
 
 shelves: OrderedDict[object, Shelf] = OrderedDict()

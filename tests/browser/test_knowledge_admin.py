@@ -7,11 +7,13 @@ from tests.support.knowledge import indexed_base
 
 pytestmark = pytest.mark.browser
 HOSTILE = "<img src=x onerror=alert(1)>"
-DROP = """files => {
-  const dataTransfer = new DataTransfer();
-  for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
-  document.querySelector("#upload").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
+
+
+def drop(page, *paths):
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    browser, box = page.context.new_cdp_session(page), page.locator("#upload").bounding_box()
+    for step in ("dragEnter", "dragOver", "drop"):
+        browser.send("Input.dispatchDragEvent", {"type": step, "x": box["x"] + 20, "y": box["y"] + 20, "data": data})
 
 
 @pytest.fixture
@@ -22,8 +24,11 @@ def base(page, server, sign_in, member, operator):
     return base
 
 
-def test_dropped_files_are_indexed_shown_and_found(page, base):
-    page.evaluate(DROP, {"hours.txt": f"We open at nine. {HOSTILE}", f"{HOSTILE}.txt": ""})
+def test_dropped_files_are_indexed_shown_and_found(page, base, tmp_path):
+    (tmp_path / "docs/old").mkdir(parents=True)
+    (tmp_path / "docs/old/hours.txt").write_text(f"We open at nine. {HOSTILE}")
+    (tmp_path / f"{HOSTILE}.txt").touch()
+    drop(page, tmp_path / "docs", tmp_path / f"{HOSTILE}.txt")
     listed = page.get_by_role("region", name="Documents", exact=True).get_by_role("listitem")
     expect(listed).to_contain_text(["Queued", "Queued"], timeout=20_000)
     indexing.finish(base)
@@ -33,7 +38,7 @@ def test_dropped_files_are_indexed_shown_and_found(page, base):
     page.get_by_label("Question").fill("When do you open?")
     page.get_by_role("button", name="Search", exact=True).click()
     expect(page.get_by_role("article")).to_contain_text(f"We open at nine. {HOSTILE}")
-    page.get_by_role("article").get_by_role("link", name="hours.txt").click()
+    page.get_by_role("article").get_by_role("link", name="docs/old/hours.txt").click()
     expect(page.get_by_role("article")).to_contain_text("Passage 1")
 
 

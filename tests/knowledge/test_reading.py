@@ -60,6 +60,19 @@ def test_html_loses_its_furniture_and_keeps_its_tables(shelf):
     assert text_of(shelf, "menu.html", page.encode("latin-1")) == "# Café\n| Tea | 3"
 
 
+def test_other_office_formats_are_known_by_their_content(shelf):
+    with zipfile.ZipFile(odt := io.BytesIO(), "w") as archive:
+        names = " ".join(
+            f'xmlns:{each[0]}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ("office", "text")
+        )
+        body = "<o:body><o:text><t:p>Café</t:p></o:text></o:body>"
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.text")
+        archive.writestr("content.xml", f"<o:document-content {names}>{body}</o:document-content>")
+    assert text_of(shelf, "menu.odt", odt.getvalue()) == "Café"
+    assert text_of(shelf, "menu.doc", rb"{\rtf1\ansi Caf\'e9\par}") == "Café"
+    assert text_of(shelf, "menu.xls", "<table><tr><td>Café<td>3</table>".encode()) == "| Café | 3"
+
+
 def test_a_pdf_names_its_pages_without_text(shelf):
     content = samples.pdf("First page.", "", *(f"Page {number}." for number in range(3, 103)), password="")
     text = text_of(shelf, "misnamed.txt", content)

@@ -12,11 +12,12 @@ from typing import Any
 import uvicorn
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import connection
 from uvicorn.supervisors import Multiprocess
 
 from agentplatform import home, signin, supervisor
 from agentplatform.management.base import PlatformCommand
-from builder import links
+from builder import links, workers
 from builder.errors import PlatformError
 
 BACKLOG = 4096
@@ -33,8 +34,8 @@ class Command(PlatformCommand):
         parser.add_argument("--workers", type=int, default=1, help="web processes; default: %(default)s")
 
     def run(self, **options: Any) -> None:
-        host, workers = options["host"], options["workers"]
-        if workers < 1:
+        host, processes = options["host"], options["workers"]
+        if processes < 1:
             raise PlatformError("--workers must be at least 1.")
         listener = listen(host, options["port"])
         address = (EVERYWHERE.get(host, host), listener.getsockname()[1])
@@ -42,7 +43,7 @@ class Command(PlatformCommand):
             adopt(*address, any_name=host not in LOOPBACK)
         config = uvicorn.Config(
             "agentplatform.asgi:application",
-            workers=workers,
+            workers=processes,
             backlog=BACKLOG,
             ws="none",
             log_config=None,
@@ -54,7 +55,7 @@ class Command(PlatformCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Uvicorn raises the signal again once it has stopped.
         with supervisor.worker_running(), suppress(KeyboardInterrupt):
             threading.Thread(target=announce, args=[*address, signin.link()], daemon=True).start()
-            Multiprocess(config, [listener]).run() if workers > 1 else uvicorn.Server(config).run([listener])
+            Multiprocess(config, [listener]).run() if processes > 1 else uvicorn.Server(config).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -80,15 +81,16 @@ def adopt(host: str, port: int, *, any_name: bool) -> None:
 
 
 def announce(host: str, port: int, sign_in_link: str | None) -> None:
-    while not is_healthy(host, port):
+    while not (workers.is_alive() and is_healthy(host, port)):  # Django would log each early 503 as an error.
         time.sleep(0.05)
+    connection.close()
     way_in = "Sign in with this one-time link:" if sign_in_link else "Sign in at:"
     print(f"agentplatform is running. {way_in}\n\n    {sign_in_link or links.absolute('/admin/')}\n")
     print(f"Its data is in {settings.HOME}. Press Ctrl-C to stop.", flush=True)
 
 
 def is_healthy(host: str, port: int) -> bool:
-    with suppress(OSError), closing(http.client.HTTPConnection(host, port)) as connection:
-        connection.request("GET", "/healthz", headers={"Host": "localhost"})
-        return connection.getresponse().status == 200
+    with suppress(OSError), closing(http.client.HTTPConnection(host, port)) as client:
+        client.request("GET", "/healthz", headers={"Host": "localhost"})
+        return client.getresponse().status == 200
     return False

@@ -28,7 +28,7 @@ class Command(PlatformCommand):
             return index()
         scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
         threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()
-        quiet = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+        quiet: Any = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
         app.WorkController(pool_cls="solo", concurrency=1, ready_callback=lambda _: tasks.sweep(), **quiet).start()
         return None
 

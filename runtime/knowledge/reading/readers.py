@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -15,7 +16,7 @@ OFFICE = ("docx", "doc", "odt", "rtf", "epub", "pptx", "ppt", "odp", "xlsx", "xl
 TYPES = "PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, CSV, HTML, Markdown and text"
 LOCKED = "It is encrypted and needs a password. Add a copy without one."
 DAMAGED = "It is damaged, or is not what its name says."
-CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\ufeff\ufffe\u00ad\ud800-\udfff]")
+CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ufeff\ufffe\u00ad\ud800-\udfff]")
 
 
 @dataclass
@@ -140,6 +141,8 @@ def reader_for(file: File, name: str) -> Reader:
         return pdf
     if start.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
         return office
+    if ending(name) in ("doc", "xls") and start.removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
+        return html  # What many programs export "for Excel".
     kind = file.content_type.partition(";")[0].strip()
     if reader := BY_TYPE.get(kind) or BY_ENDING.get(ending(name)) or (plain if kind.startswith("text/") else None):
         return reader
