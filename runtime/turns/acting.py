@@ -10,7 +10,7 @@ from runtime.tools.running import Result
 from runtime.turns import database, effects, leases
 from runtime.turns.tickets import Ticket
 
-RESEND_AFTER_SECONDS = (0.2, 1)
+RESEND_AFTER_SECONDS = (0, 1)
 
 
 async def act(ticket: Ticket, journal: Journal, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:

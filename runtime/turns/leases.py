@@ -18,7 +18,7 @@ from runtime.turns.tickets import ConversationRow, Incoming, Inputs, Pending, Ti
 LEASE_SECONDS = 15
 RENEW_WITHIN_SECONDS = 10
 CLAIMS_AT_ONCE = 200
-MOST_CRASHES = 10
+MOST_CRASHES = 25
 """In a row, with no side effect or pause in between. The turn itself may be what kills the process."""
 FREE = 0.0
 """The lease of a turn that was handed over in good order."""
@@ -81,8 +81,10 @@ def ticket_for(turn: Turn, until: float, crashes: int) -> Ticket:
         fault = f"This turn cannot go on: {str(error) or 'the secret key has changed.'}"
     if crashes > MOST_CRASHES:
         fault = "The server was interrupted again and again during this turn."
-    place, lease = (turn.conversation_id, turn.number), (until, turn.epoch + 1, turn.journal, turn.tokens)
-    return Ticket(*place, program, pending.caller, message, *lease, stop_requested=turn.stop_requested, fault=fault)
+    return Ticket(
+        turn.conversation_id, turn.number, program, pending.caller, message, until, turn.epoch + 1, turn.journal,
+        tokens_counted=turn.tokens, stop_requested=turn.stop_requested, fault=fault,
+    )  # fmt: skip
 
 
 def inputs_if_next(ticket: Ticket) -> Inputs | None:

@@ -25,7 +25,7 @@ TITLE_LENGTH = 80
 def rows(query: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     with connections["default"].cursor() as cursor:
         cursor.execute(query, parameters)
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def change(statement: str, parameters: Sequence[Any]) -> int:

@@ -2,6 +2,7 @@ import pytest
 
 from runtime.models import Approval
 from tests.cli.conftest import command  # noqa: F401
+from tests.engine.steps import HEARD, output, outputs
 from tests.support.shop import call
 
 
@@ -30,3 +31,9 @@ def test_several_calls_are_asked_about_one_by_one(chat, shop):
 def test_the_end_of_the_input_is_not_a_yes(chat, shop):
     chat(call())
     assert (Approval.objects.get().status, shop.orders) == ("pending", [])
+
+
+def test_what_was_said_before_the_pause_is_not_shown_twice(chat, deploy, shop):
+    task = {"type": "llm", "actions": ["heard"], "tools": [shop.tool()]}
+    deploy(packages=[{"steps": [HEARD, outputs(output("heard", "One moment.")), task]}])
+    assert chat(call(), "yes").out.split() == ["One", "moment.", "receipt", "for", "A-1"]

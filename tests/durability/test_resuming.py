@@ -108,3 +108,11 @@ def test_a_message_is_committed_before_the_model_is_asked_and_sqlite_syncs(api, 
     ended(chat)
     with database.cursor() as cursor:
         assert (cursor.execute("PRAGMA synchronous").fetchone(), database.transaction_mode) == ((2,), "IMMEDIATE")
+
+
+def test_crashes_are_forgiven_once_a_turn_gets_somewhere(api, refunds):
+    refunds()
+    chat = api.start("support")
+    paused(chat, call())
+    lapse(chat, crashes=leases.MOST_CRASHES - 1)
+    assert (statuses(ended(chat)), Turn.objects.get(number=1).crashes) == (["done"], 0)
