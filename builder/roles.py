@@ -67,7 +67,7 @@ class RoleDraft:
     def data(self) -> Data:
         if self.member and self.member not in self.members:
             raise NotFound(f'There is no member "{self.member}".')
-        return self.members[self.member] if self.member else self.task.config  # type: ignore[no-any-return]
+        return self.members[self.member] if self.member else self.task.config
 
     @property
     def tools(self) -> dict[str, Data]:

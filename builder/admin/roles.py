@@ -62,7 +62,8 @@ def render_form(request: HttpRequest, form: PartForm, **context: Any) -> HttpRes
 
 
 def log(request: HttpRequest, draft: RoleDraft, news: str) -> None:
-    site.get_model_admin(LangChainTask).log_change(request, agent_of(draft) or draft.task, news)
+    owner = agent_of(draft) or draft.task
+    site.get_model_admin(type(owner)).log_change(request, owner, news)
 
 
 def report(request: HttpRequest, draft: RoleDraft, news: str) -> None:

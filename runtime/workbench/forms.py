@@ -17,9 +17,9 @@ DEEPEST = 4
 TYPES = ("string", "number", "integer", "boolean", "array", "object")
 
 
-def followed(schema: Any, root: Schema) -> Schema:
+def followed(part: Any, root: Schema) -> Schema:
     """With its reference followed, and a choice between one thing and null as that thing."""
-    schema = schema if isinstance(schema, dict) else {}
+    schema: Schema = part if isinstance(part, dict) else {}
     for _ in range(DEEPEST):
         branches = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf") or []
         others = [each for each in branches if isinstance(each, dict) and each.get("type") != "null"]
@@ -91,7 +91,7 @@ class ArgumentsForm(forms.Form):
         self.names = {f"argument_{at}": name for at, name in enumerate(whole.get("properties", []))}
         for key, name in self.names.items():
             schema = whole["properties"][name]
-            start = None if schema["nullable"] else {"array": [], "object": {}}.get(schema.get("type"))
+            start: Any = None if schema["nullable"] else {"array": [], "object": {}}.get(schema.get("type"))
             # Even a required choice starts empty, so that nothing is sent that nobody chose.
             blank = {"nullable": True, "blank": "Not given" if schema["nullable"] else "Choose…"}
             self.fields[key] = field_for(schema | (blank if "enum" in schema else {}), {}, start, Options(0))

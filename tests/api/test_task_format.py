@@ -4,7 +4,7 @@ import pytest
 
 from builder import crypto
 from builder.models import Connection, Step
-from builder.registry import TOOLS
+from builder.registry import built_in_tools
 
 EXAMPLE = """{
   "tasks": [
@@ -57,6 +57,11 @@ def test_every_setting_arrives_and_the_key_becomes_a_connection(rest):
         "prompt_template": "",
         "model": {"connection": "openai", "name": "gpt-4o", "temperature": 0.7, "timeout_ms": 15000},
         "fallbacks": [],
+        "summarize_history": False,
+        "knowledge": [],
+        "handoffs": ["*"],
+        "pipelines": [],
+        "prompts": [],
         "history": 20,
         "steps": [],
         "team": [],
@@ -92,7 +97,7 @@ def test_an_address_is_taken_too(rest, connection, model):
 )
 def test_an_empty_whitelist_means_every_tool_if_tools_are_enabled(rest, keys, all_tools):
     created = rest.ok("post", PATH, task(**keys))
-    assert (created["enable_tools"], created["tools"]) == (all_tools, list(TOOLS) if all_tools else [])
+    assert (created["enable_tools"], created["tools"]) == (all_tools, built_in_tools() if all_tools else [])
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,12 @@ def test_a_reference_that_leads_nowhere_is_named(reference, words):
     assert words in read(with_body({"$ref": reference}, loop={"$ref": "#/loop"}))["a"].obstacle
 
 
+def test_keywords_are_read_in_any_letter_case_and_a_bound_that_is_no_number_is_named():
+    odd = SHOP.replace(b"in: query", b"in: Query").replace(b"type: array", b"type: Array")
+    assert tool_of(odd, "listOrders") == tool_of(SHOP, "listOrders")
+    assert 'The minimum "n/a" is no number' in read(with_body({"minimum": "n/a"}))["a"].notes[0]
+
+
 def test_references_that_multiply_give_a_small_schema():
     levels = {f"s{n}": {"properties": {key: {"$ref": f"#/s{n + 1}"} for key in "abcdefghij"}} for n in range(30)}
     data = with_body({"$ref": "#/s0"}, s30={}, **levels)

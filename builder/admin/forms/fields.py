@@ -8,13 +8,13 @@ from django.utils.html import escape
 from unfold import widgets
 
 from builder.admin.forms.options import Options
-from builder.admin.forms.rows import ArgumentsField, ThresholdsField
+from builder.admin.forms.rows import ArgumentsField, RowsField, ThresholdsField
 from builder.admin.forms.schemas import Schema, resolve, standalone
 from builder.admin.forms.whitelist import ToolsField
 from builder.admin.forms.widgets import Editor, EditorField, Textarea
 from builder.spec.base import as_names
 
-ROWS = {"arguments": ArgumentsField, "thresholds": ThresholdsField}
+ROWS: dict[str, type[RowsField[Any]]] = {"arguments": ArgumentsField, "thresholds": ThresholdsField}
 
 
 class TextField(forms.CharField):

@@ -30,7 +30,7 @@ def fieldset(title: str | None, fields: list[Any], *classes: str) -> Any:
 
 
 def names_in(fieldsets: Fieldsets) -> list[str]:
-    return list(flatten_fieldsets(fieldsets))  # type: ignore[arg-type]
+    return list(flatten_fieldsets(fieldsets))
 
 
 def others(kind: type[Spec], *placed: Any, opened: str = "") -> list[str]:

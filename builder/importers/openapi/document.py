@@ -91,7 +91,7 @@ class Document:
         """The part itself, or what it refers to."""
         for _ in range(limits.NESTING):
             if "$ref" not in (part := dict(mapping(part))):
-                return part  # type: ignore[no-any-return]
+                return part
             part = mapping(self.target(text(part.pop("$ref")))) | part
         raise Unsupported("Its references go round in a circle.")
 

@@ -29,7 +29,7 @@ class Request:
         self.http: Part = {"method": method, "headers": {}, "query": {}}
         self.notes: list[str] = []
         given = map(document.follow, [*listed(item.get("parameters")), *listed(operation.get("parameters"))])
-        self.parameters = {(text(each.get("in")), text(each.get("name"))): each for each in given}
+        self.parameters = {(text(each.get("in")).lower(), text(each.get("name"))): each for each in given}
 
     def fill(self, signed: set[tuple[str, str]]) -> None:
         """`signed` holds the places, in lower case, that a secret is sent in."""
@@ -40,7 +40,7 @@ class Request:
         for (place, name), parameter in self.parameters.items():
             if place == "path" and f"{{{name}}}" in self.path:
                 placed[name] = self.take_parameter(place, name, parameter)
-            elif place in ("path", "body", "formData") or (place, name.lower()) in signed:
+            elif place in ("path", "body", "formdata") or (place, name.lower()) in signed:
                 continue
             elif place == "header" and name.lower() == "authorization":
                 self.notes.append("It takes an Authorization header. Add that to the tool, with a secret.")
@@ -71,7 +71,7 @@ class Request:
         )
         if "content" in parameter and type_of(schema) in ("array", "object"):
             how = "Written as JSON."
-        elif type_of(schema) == "array" and not (explodes and place in ("query", "formData")):
+        elif type_of(schema) == "array" and not (explodes and place in ("query", "formdata")):
             choices = ", ".join(map(str, mapping(schema.get("items")).get("enum", [])))
             how = f"Separate several with {SEPARATORS.get(style, 'commas')}." + f" Choose from: {choices}." * bool(
                 choices
@@ -108,10 +108,10 @@ class Request:
         for (place, _), each in self.parameters.items():
             if place == "body":
                 return each | {"content": dict.fromkeys(consumes or ["application/json"], each)}
-        if not (fields := {name: each for (place, name), each in self.parameters.items() if place == "formData"}):
+        if not (fields := {name: each for (place, name), each in self.parameters.items() if place == "formdata"}):
             return {}
         required = [name for name, each in fields.items() if is_yes(each.get("required"))]
-        properties = {name: self.as_sent("formData", each, self.schema_of(each)) for name, each in fields.items()}
+        properties = {name: self.as_sent("formdata", each, self.schema_of(each)) for name, each in fields.items()}
         is_multipart = "multipart/form-data" in consumes and FORM not in consumes
         has_file = any(each.get("type") == "file" for each in fields.values())
         content = {"schema": {"properties": properties, "required": required}}

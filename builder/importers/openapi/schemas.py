@@ -73,7 +73,9 @@ class Converter:
 
     def own(self, schema: Part) -> Part:
         """The keywords that hold no further schemas."""
-        kinds = [kind for each in listed(schema.get("type")) or [schema.get("type")] if (kind := text(each)) in TYPES]
+        kinds = [
+            kind for each in listed(schema.get("type")) or [schema.get("type")] if (kind := text(each).lower()) in TYPES
+        ]
         kinds = kinds or ["object"] * ("properties" in schema)
         is_text = kinds[:1] == ["string"]
         if kinds and (is_yes(schema.get("nullable")) or None in listed(schema.get("type"))):
@@ -82,6 +84,9 @@ class Converter:
         result |= {key: text(schema[key]) for key in ("description", "format") if text(schema.get(key))}
         result |= {key: found for key in BOUNDS if (found := number(schema.get(key))) is not None}
         result |= {key: int(found) for key in COUNTS if (found := number(schema.get(key))) is not None}
+        for key in (*BOUNDS, *COUNTS):
+            if key not in result and text(schema.get(key)).lower() not in ("", "true", "false"):
+                self.notes.append(f'The {key} "{text(schema[key])[:50]}" is no number, so it is not checked.')
         for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
             if is_yes(schema.get(exclusive)) and bound in result:
                 result[exclusive] = result.pop(bound)
