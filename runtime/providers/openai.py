@@ -1,13 +1,12 @@
 """OpenAI's own service. A few of its models are served only by the Responses API."""
 
-import asyncio
-import pkgutil
 import re
 
 from runtime.providers import wire
 from runtime.providers.base import Endpoint, OnText, Reply, Request
 from runtime.providers.chat_completions import ChatCompletions
 from runtime.providers.failures import ModelFailure
+from runtime.providers.openai_responses import ResponseStream, body_of
 
 RESPONSES_ONLY = re.compile(r"^(gpt-5[\d.]*|o\d)-pro|^gpt-5\.6-sol|codex")
 RESPONSES_FOR_TOOLS = re.compile(r"^gpt-(5\.[6-9]|[6-9])")
@@ -34,9 +33,8 @@ class OpenAI(ChatCompletions):
                 if failure.temporary or not POINTS_TO_RESPONSES.search(failure.message):
                     raise
                 self.sent_to_responses.add((endpoint.url, name))
-        stream = await asyncio.to_thread(pkgutil.resolve_name, "runtime.providers.openai_responses:stream")
-        reply: Reply = await stream(endpoint, self.root(endpoint), request, on_text)
-        return reply
+        url, headers = f"{self.root(endpoint)}/responses", await self.headers(endpoint, request.timeout)
+        return await wire.stream(endpoint, url, headers, body_of(request), request.timeout, ResponseStream(), on_text)
 
     async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
         return [name for name in await super().models(endpoint, seconds) if not NOT_FOR_CHAT.search(name)]

@@ -1,84 +1,110 @@
-"""OpenAI's Responses API, through LangChain. Nothing is stored there, so reasoning travels with the messages."""
+"""OpenAI's Responses API. Nothing is stored there, so reasoning travels with the messages."""
 
+from collections.abc import Iterator
 from typing import Any
 
-import httpx2
 import msgspec
-import openai
-import openai.resources.responses  # The SDK would import it at its first request, on the event loop.
-from langchain_core.exceptions import IncompleteStreamError, ModelError
-from langchain_core.messages import AIMessageChunk
-from langchain_core.messages.ai import add_ai_message_chunks
-from langchain_openai import ChatOpenAI
-from langsmith import tracing_context
-from pydantic import SecretStr
+from msgspec import Struct
 
 from runtime.engine.records import Usage
-from runtime.providers.base import Call, Endpoint, Function, Message, OnText, Reply, Request, Signed
-from runtime.providers.failures import ModelFailure, cut_off, filtered, in_mid_answer
-from runtime.providers.transport import Guarded
+from runtime.providers.base import Call, Function, Message, Reply, Request, Signed
+from runtime.providers.failures import cut_off, filtered, foreign, in_mid_answer
+from runtime.providers.wire import Decoder
 
-NO_REQUESTS = httpx2.Client(transport=httpx2.BaseTransport())
-"""LangChain also builds a blocking client. This one can send nothing."""
-
-
-async def stream(endpoint: Endpoint, root: str, request: Request, on_text: OnText) -> Reply:
-    model = ChatOpenAI(
-        model=request.model,
-        base_url=root,
-        api_key=SecretStr("set by the transport"),
-        openai_proxy=None,
-        http_client=NO_REQUESTS,
-        http_async_client=httpx2.AsyncClient(transport=Guarded(endpoint, request.timeout)),
-        max_retries=0,
-        temperature=request.temperature,
-        use_responses_api=True,
-        output_version="responses/v1",
-        store=False,
-        include=["reasoning.encrypted_content"],
-        require_finish_signal=True,
-    )
-    # Unless told otherwise, this API makes every optional parameter a required one.
-    tools = [tool | {"function": tool["function"] | {"strict": False}} for tool in request.tools]
-    options: dict[str, Any] = {"tools": tools} if tools else {}
-    chunks = []
-    try:
-        with tracing_context(enabled=False):
-            async for chunk in model.astream([for_langchain(message) for message in request.messages], **options):
-                chunks.append(chunk)
-                if text := str(chunk.text):  # LangChain's subclass of str cannot be written as JSON.
-                    on_text(text)
-    except (openai.OpenAIError, ModelError, ValueError) as error:
-        raise failure_behind(error) from error
-    return reply_of(add_ai_message_chunks(*chunks))
+Item = dict[str, Any]
 
 
-def failure_behind(error: Exception) -> ModelFailure:
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, ModelFailure):
-            return cause
-        cause = cause.__cause__
-    return cut_off() if isinstance(error, IncompleteStreamError) else in_mid_answer(str(error).encode())
+def body_of(request: Request) -> dict[str, Any]:
+    items = [item for message in request.messages for item in items_of(message)]
+    body: dict[str, Any] = {"model": request.model, "input": items, "stream": True}
+    if request.tools:  # Unless told otherwise, this API makes every optional parameter a required one.
+        body["tools"] = [{"type": "function", **tool["function"], "strict": False} for tool in request.tools]
+    if request.temperature is not None and not request.model.startswith("gpt-5"):  # Those refuse it.
+        body["temperature"] = request.temperature
+    return body | {"store": False, "include": ["reasoning.encrypted_content"]}
 
 
-def for_langchain(message: Message) -> dict[str, Any]:
-    plain: dict[str, Any] = msgspec.to_builtins(message)
-    if signed := plain.pop("signed", None):  # Each call keeps its place, but as it was mended since.
-        calls = {call["id"]: call["function"] for call in plain["tool_calls"]}
-        plain["content"] = [item | calls.get(item.get("call_id"), {}) for item in signed["content"]]
-    return plain
+def items_of(message: Message) -> Iterator[Item]:
+    calls = {
+        call.id: {"type": "function_call", "call_id": call.id, **msgspec.structs.asdict(call.function)}
+        for call in message.tool_calls
+    }
+    if message.role == "tool":
+        yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}
+    elif message.signed and message.signed.content:  # Each call keeps its place, but as it was mended since.
+        yield from (item | calls.get(item.get("call_id"), {}) for item in message.signed.content)
+    else:
+        yield from [{"role": message.role, "content": message.content}] if message.content else []
+        yield from calls.values()
 
 
-def reply_of(whole: AIMessageChunk) -> Reply:
-    if (whole.response_metadata.get("incomplete_details") or {}).get("reason") == "content_filter":
-        raise filtered()
-    calls = [
-        Call(each["id"] or "", Function(each["name"] or "", each["args"] or "")) for each in whole.tool_call_chunks
-    ]
-    reply = Reply(Message("assistant", str(whole.text), calls, signed=Signed(whole.content)), Usage())
-    reply.priced_as = whole.response_metadata.get("model_name", "")
-    if counts := whole.usage_metadata:
-        reply.usage = Usage(counts["input_tokens"], counts["output_tokens"], counts["total_tokens"])
-        reply.cache_read = counts.get("input_token_details", {}).get("cache_read", 0)
-    return reply
+class Details(Struct):
+    cached_tokens: int = 0
+    reason: str | None = None
+
+
+class Counts(Struct):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    input_tokens_details: Details | None = None
+
+
+class Response(Struct):
+    model: str = ""
+    usage: Counts | None = None
+    incomplete_details: Details | None = None
+    error: dict[str, Any] | None = None
+
+
+class Event(Struct, gc=False):
+    type: str
+    delta: Any = None
+    item: Item | None = None
+    response: Response | None = None
+
+
+decode = msgspec.json.Decoder(Event).decode
+
+
+class ResponseStream(Decoder):
+    """The tests hold it to the results of `ChatOpenAI`, which is dearer."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.items: list[Item] = []
+        self.end: Response | None = None
+
+    def read_lines(self, lines: list[bytearray]) -> None:
+        for line in lines:
+            if not line.startswith(b"data:") or line[5:].strip() == b"[DONE]":
+                continue
+            try:
+                event = decode(line[5:])
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                raise foreign("OpenAI", error) from error
+            match event.type:
+                case "response.output_text.delta" | "response.refusal.delta":
+                    self.texts.append(str(event.delta or ""))
+                case "response.output_item.done" if event.item:
+                    self.items.append(event.item)
+                case "response.completed" | "response.incomplete":
+                    self.end = event.response
+                case "response.failed":
+                    raise in_mid_answer(msgspec.json.encode({"error": event.response and event.response.error}))
+                case "error":
+                    raise in_mid_answer(line[5:])
+
+    def reply(self) -> Reply:
+        if not (end := self.end):
+            raise cut_off()
+        if end.incomplete_details and end.incomplete_details.reason == "content_filter":
+            raise filtered()
+        calls = [
+            Call(str(item.get("call_id", "")), Function(str(item.get("name", "")), str(item.get("arguments", ""))))
+            for item in self.items
+            if item.get("type") == "function_call"
+        ]
+        counts = end.usage or Counts()
+        usage = Usage(counts.input_tokens, counts.output_tokens, counts.input_tokens + counts.output_tokens)
+        message = Message("assistant", "".join(self.texts), calls, signed=Signed(self.items))
+        return Reply(message, usage, (counts.input_tokens_details or Details()).cached_tokens, priced_as=end.model)

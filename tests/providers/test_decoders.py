@@ -20,13 +20,14 @@ from runtime.providers.base import Endpoint, Message, Reply, Request, arguments_
 from runtime.providers.chat_stream import ChatStream
 from runtime.providers.failures import ModelFailure
 from runtime.providers.ollama import OllamaStream
+from runtime.providers.openai_responses import ResponseStream
 from runtime.providers.thinking import ThinkingFilter, without_thinking
 from tests.providers.test_quirks import QUIRKS
-from tests.providers.vendors import Anthropic, Compatible, Ollama, call
+from tests.providers.vendors import Anthropic, Compatible, Ollama, Responses, call
 from tests.support import model_server
 
 SCRIPTS = ["[[say Grüße aus 東京 🌸]]", f"{call('17*23')} {call('2+2')}", "[[call datetime {}]]"]
-DECODERS = {Compatible: ChatStream, Anthropic: MessageStream, Ollama: OllamaStream}
+DECODERS = {Compatible: ChatStream, Anthropic: MessageStream, Ollama: OllamaStream, Responses: ResponseStream}
 
 
 def ours(endpoint, script):
@@ -66,6 +67,14 @@ def test_messages_agree_with_chat_anthropic(stand):
     vendor.thinks, vendor.cached = True, 100
     endpoint = Endpoint("main", "anthropic", vendor.url, vendor.key, vendor.MODEL, private=True)
     theirs = ChatAnthropic(model=vendor.MODEL, base_url=vendor.url, api_key=vendor.key)
+    for script in SCRIPTS:
+        assert ours(endpoint, script) == langchains(theirs, script)
+
+
+def test_responses_agree_with_chat_openai(stand):
+    vendor = stand.vendor = Responses(stand.origin)
+    endpoint = Endpoint("main", "openai", vendor.url, vendor.key, vendor.MODEL, private=True)
+    theirs = ChatOpenAI(model=vendor.MODEL, base_url=f"{stand.origin}/v1", api_key=vendor.key, store=False)
     for script in SCRIPTS:
         assert ours(endpoint, script) == langchains(theirs, script)
 

@@ -94,7 +94,7 @@ def test_a_model_that_points_to_the_responses_api_is_asked_there_from_then_on(ve
 
 
 @only(Responses)
-def test_the_hosts_environment_adds_nothing_to_an_sdks_request(vendor, chat, monkeypatch):
+def test_the_hosts_environment_adds_nothing_to_a_request(vendor, chat, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, "the-hosts-own")
     chat().say("Hi")
