@@ -20,6 +20,7 @@ SEGMENT = 2 ** (16 - COUNT_BITS)
 SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 KEYWORD_SHARE = 0.6
 LEAST_SPREAD = 0.03
+POSTINGS_A_QUERY = 400_000
 
 Array = NDArray[Any]
 Entry = tuple[int, int, int]
@@ -42,13 +43,14 @@ class Segment:
         self.embedded = np.array(list(vectors), np.intp)
         self.vectors = np.frombuffer(b"".join(vectors.values()), "<f4").reshape(len(vectors), -1 if vectors else 0)
 
-        terms = np.frombuffer(b"".join(row[0] for row in rows), "<u4").astype(np.uint64)
-        places = np.repeat(np.arange(len(rows), dtype=np.uint32), [len(row[0]) // 4 for row in rows])
-        self.lengths = np.bincount(places, terms & MOST, len(rows))
-        ordered = np.sort(terms >> COUNT_BITS << 16 | places << COUNT_BITS | terms & MOST)
-        self.postings = ordered.astype(np.uint16)  # A passage's place and the term's count, by term.
-        hashes = (ordered >> 16).astype(np.uint32)
-        starts = np.flatnonzero(np.diff(hashes, prepend=-1))
+        terms = np.frombuffer(b"".join(row[0] for row in rows), "<u4")
+        self.lengths = np.array([len(row[0]) // 4 for row in rows])
+        pairs = np.empty((len(terms), 2), "<u4")
+        pairs[:, 0] = np.repeat(np.arange(len(rows), dtype="<u4") << COUNT_BITS, self.lengths) | terms & MOST
+        pairs[:, 1] = terms >> COUNT_BITS
+        pairs.view("<u8").ravel().sort()
+        self.postings, hashes = pairs[:, 0].astype(np.uint16), pairs[:, 1]  # A passage's place and a count, by term.
+        starts = np.flatnonzero(np.append(len(hashes) > 0, hashes[1:] != hashes[:-1]))
         self.terms, self.starts = hashes[starts], np.append(starts, len(hashes)).astype(np.uint32)
 
     def spans(self, terms: Array) -> Array:
@@ -92,8 +94,11 @@ class Index:
         having = np.sum([ends - starts for starts, ends in spans], axis=0)
         weights = np.log((len(self.entries) + 1) / (having + 0.5))
         usual = max(sum(segment.lengths.sum() for segment in segments) / len(self.entries), 1)
-        scored = zip(segments, spans, strict=True)
-        return np.concatenate([segment.bm25(span, weights / weights.sum(), usual) for segment, span in scored])
+        # In a large base the commonest terms would take most of the time, and they say the least.
+        order = having.argsort()
+        used = order[having[order].cumsum() - having[order] <= POSTINGS_A_QUERY]
+        shares, scored = weights[used] / weights[used].sum(), zip(segments, spans, strict=True)
+        return np.concatenate([segment.bm25(span[:, used], shares, usual) for segment, span in scored])
 
     def by_meaning(self, vector: Array) -> Array:
         """How far each passage stands out, as every model has a scale of its own. Without a vector it is average."""

@@ -1,6 +1,7 @@
 """What an agent gets for a query. NumPy is imported by the first search."""
 
 import logging
+from collections import defaultdict
 from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -65,7 +66,7 @@ def look_up(base: KnowledgeBase, index: "Index", query: str, k: int, returns: Re
             notice = failure.message
     scores = index.scores(terms_of(query), vector)
     chosen = best(index.entries[:, 0 if returns == "chunks" else 2], scores, k) if scores.any() else []
-    return Found([hit(int(index.entries[at, 0]), float(scores[at]), returns) for at in chosen], notice)
+    return Found(hits_of({int(index.entries[at, 0]): float(scores[at]) for at in chosen}, returns), notice)
 
 
 def best(owners: "Array", scores: "Array", k: int) -> list[int]:
@@ -78,14 +79,20 @@ def best(owners: "Array", scores: "Array", k: int) -> list[int]:
     return chosen
 
 
-def hit(passage_id: int, score: float, returns: Returns) -> Hit:
+def hits_of(scores: dict[int, float], returns: Returns) -> list[Hit]:
+    """From passages' ids. One query, so that a document is never half old and half new."""
     from runtime.knowledge.index import Stale
 
-    live = Passage.objects.filter(edition__is_live=True, edition__document__isnull=False).order_by("id")
-    wanted = live.filter(pk=passage_id) if returns == "chunks" else live.filter(edition__passages=passage_id)
+    via, parts = "id" if returns == "chunks" else "edition__passages", defaultdict(list)
+    live = Passage.objects.filter(**{f"{via}__in": scores}, edition__is_live=True, edition__document__isnull=False)
     about = ("edition__document__title", "edition__document__url", "edition__document_id")
-    if not (rows := list(wanted.values_list("text", "repeated", *about))):
+    for passage_id, *row in live.order_by("id").values_list(via, "text", "repeated", *about):
+        parts[passage_id].append(row)
+    if len(parts) < len(scores):
         raise Stale
-    first, _, title, url, document = rows[0]
-    content = first + "".join(text[repeated:] for text, repeated, *_ in rows[1:])
-    return Hit(title, content.strip(), round(score, 4), url, document)
+    hits = []
+    for passage_id, score in scores.items():
+        (first, _, title, url, document), *rest = parts[passage_id]
+        content = first + "".join(text[repeated:] for text, repeated, *_ in rest)
+        hits.append(Hit(title, content.strip(), round(score, 4), url, document))
+    return hits

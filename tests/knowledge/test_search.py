@@ -76,6 +76,13 @@ def test_a_base_that_spans_segments_is_searched_whole(embedded):
     assert [embedded.find(fruit)[0].title for fruit in ("apples", "bananas")] == ["First", "Second"]
 
 
+def test_a_query_past_its_budget_keeps_its_rarest_terms(shelf, monkeypatch):
+    monkeypatch.setattr("runtime.knowledge.index.POSTINGS_A_QUERY", 3)
+    shelf.write(A="Common words.", B="Common words.", C="Common quokka.", D="Common words.")
+    best, other = shelf.find("common words quokka", 2)
+    assert (best.title, other.score) == ("C", 0)
+
+
 def test_a_replaced_or_deleted_document_is_never_found_again(shelf, operator):
     shelf.write(Price="The price is ten.")
     documents.add_text(operator, shelf.base, "Price", "The price is twenty.")
