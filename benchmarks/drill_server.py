@@ -13,6 +13,7 @@ MODULES = ["agentplatform.asgi", "agentplatform.urls", "agentplatform.management
 LOADED_ON_FIRST_USE = ["runtime.engine.steps.llm", "runtime.providers.chat_completions", "runtime.tools.http"]
 
 if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "agentplatform.settings"  # Not those of a test that runs the drill.
     for module in MODULES + LOADED_ON_FIRST_USE:
         importlib.import_module(module)
     for _ in sys.stdin:
