@@ -9,6 +9,7 @@ from django.db import transaction
 from builder.errors import Invalid, NotFound, Problem
 from builder.models import Agent, Connection, Environment, Package, Secret, Step, Version
 from builder.models.agents import free_name
+from builder.registry import CHECKS
 from builder.spec import mentions
 from builder.spec.agent import SLUG_LENGTH, AgentSpec
 from builder.spec.agent import Package as PackageSpec
@@ -123,6 +124,7 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
         warnings.append(f'There is no secret "{name}" yet. Add it in the admin or with `agentplatform secret set`.')
     warnings += [f'The tool "{tool.name}" is a mock: its results are made up.' for tool in spec.tools() if tool.mock]
     warnings += (warning for task in spec.steps(LlmStep) for warning in empty_mentions(task))
+    warnings += (warning for each in CHECKS for warning in each(workspace_id, spec))
 
     rules = [rule for step in spec.steps(RulesStep) for rule in step.rules()]
     names = {rule.name for rule in rules}

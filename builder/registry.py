@@ -3,10 +3,10 @@
 import re
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from builder.errors import PlatformError
 
@@ -92,6 +92,8 @@ class ToolInfo:
 
 PROVIDERS: dict[str, ProviderInfo] = {}
 TOOLS: dict[str, ToolInfo] = {}
+CHECKS: list[Callable[[int, Any], Iterable[str]]] = []
+"""Each takes a workspace's id and an `AgentSpec`, and gives warnings for its deploy."""
 
 
 def built_in_tools() -> list[str]:

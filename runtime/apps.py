@@ -19,6 +19,9 @@ class RuntimeConfig(AppConfig):
     name = "runtime"
 
     def ready(self) -> None:
+        from runtime.checks import missing_parts
+
+        registry.CHECKS.append(missing_parts)
         registry.PROVIDERS.update({provider.name: provider for provider in PROVIDERS})
         registry.TOOLS.update({tool.name: tool for tool in TOOLS})
         load_plugins()

@@ -1,6 +1,7 @@
 """`rag_search`: how a model reads the knowledge that it was given."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from langchain_core.tools import ToolException
@@ -20,6 +21,7 @@ PARAMETERS = {"type": "object", "properties": {"query": {"type": "string"}}, "re
 SPEC = tools.Tool.model_construct(name=RAG_SEARCH, read_only=True, idempotent=True)
 RESULT_CHARACTERS = 200_000
 EXCERPT_CHARACTERS = 300
+THREADS = ThreadPoolExecutor(16, "search")
 
 
 class Search(Tool):
@@ -43,7 +45,9 @@ def check(arguments: Arguments) -> None:
 
 async def find(bases: list[Knowledge], turn: Turn, arguments: Arguments) -> str:
     workspace_id, query = turn.caller.workspace_id, arguments["query"]
-    searches = (database.run_aside(search, workspace_id, each.base, query, each.k, each.returns) for each in bases)
+    searches = (
+        database.run_aside(search, workspace_id, each.base, query, each.k, each.returns, pool=THREADS) for each in bases
+    )
     if not (hits := [hit for found in await asyncio.gather(*searches) for hit in found]):
         return "Nothing was found."
     cite(hits, turn)

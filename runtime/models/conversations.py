@@ -1,4 +1,4 @@
-"""Conversations and their turns. `runtime.turns.store` writes them; everything else only reads."""
+"""Conversations and their turns."""
 
 from functools import cached_property
 from typing import Any

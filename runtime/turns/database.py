@@ -9,6 +9,7 @@ import logging
 import queue
 import threading
 from collections.abc import Callable
+from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, TypeVar, TypeVarTuple
@@ -51,8 +52,11 @@ async def insist(function: Callable[[*Arguments], T], *arguments: *Arguments) ->
             await asyncio.sleep(RETRY_SECONDS)
 
 
-async def run_aside(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-    """Run `function` on a thread of its own and in no transaction: for work that waits, or is slow."""
+async def run_aside(function: Callable[[*Arguments], T], *arguments: *Arguments, pool: Executor | None = None) -> T:
+    """Run `function` on another thread and in no transaction: for work that waits, or is slow.
+
+    Work that can pile up brings its own `pool`, since DNS lookups share the default one.
+    """
 
     def work() -> T:
         try:
@@ -60,7 +64,7 @@ async def run_aside(function: Callable[[*Arguments], T], *arguments: *Arguments)
         finally:
             connection.close()
 
-    return await asyncio.to_thread(work)
+    return await asyncio.get_running_loop().run_in_executor(pool, work)
 
 
 @cache

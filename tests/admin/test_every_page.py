@@ -9,6 +9,8 @@ from django.urls import reverse
 from builder import drafts
 from builder.admin.site import site
 from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, ToolService, Workspace
+from runtime.knowledge.models import KnowledgeBase
+from runtime.models import Remembered
 from tests.admin.pages import RULES_AGENT
 
 FOR_OPERATORS = {User, Workspace, PrivateOrigin}
@@ -24,6 +26,8 @@ def furnish(workspace, deploy, connection, converse):
         ApiKey(workspace=workspace, agent=agent).issue()
         Secret.objects.create(workspace=workspace, name=agent.slug)
         Connection.objects.create(workspace=workspace, name=agent.slug, provider="openai")
+        KnowledgeBase.objects.create(workspace=workspace, name=agent.slug)
+        Remembered.objects.create(agent=agent, environment="production", channel="key", user="7", name="a", value=1)
 
     furnish("Greeter")
     ToolService.objects.create(workspace=workspace, name="wikipedia")
@@ -45,7 +49,7 @@ def list_of(kind):
 @pytest.mark.parametrize("kind", SCOPED)
 def test_a_member_opens_what_is_a_404_to_an_outsider(kind, furnish, workspace, client, member, outsider):
     general, of_row = urls_of(kind, workspace)
-    read_only = {"add": ("Version", "Conversation"), "delete": ("Version",)}
+    read_only = {"add": ("Version", "Conversation", "Remembered"), "delete": ("Version",)}
     client.force_login(member)
     for url in general + of_row:
         action = url.split("/")[-2]
@@ -86,6 +90,7 @@ def test_lists_take_a_fixed_number_of_queries(furnish, client, owner):
     furnish("Second")
     furnish("Third")
     assert dict(counts()) == few
+    assert few.pop("/admin/") <= 9  # It also counts the inbox.
     assert max(few.values()) <= 8, few
 
 

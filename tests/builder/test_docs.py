@@ -5,6 +5,7 @@ import pytest
 
 from builder import pipeline
 from builder.spec import files
+from runtime.knowledge.models import KnowledgeBase
 
 ROOT = Path(__file__).parents[2]
 AGENT_FILES = [
@@ -22,4 +23,5 @@ def test_the_docs_show_agent_files():
 
 @pytest.mark.parametrize("text", AGENT_FILES)
 def test_every_agent_file_in_the_docs_applies_without_warnings(operator, connection, text):
+    KnowledgeBase.objects.create(workspace_id=operator.workspace_id, name="handbook")
     assert pipeline.wait(pipeline.apply(operator, files.read(text.encode()))).warnings == []

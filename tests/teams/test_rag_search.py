@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from builder import pipeline
 from tests.support.clients import Api
 from tests.support.knowledge import indexed_base
 from tests.teams.cast import to, use
@@ -62,3 +63,9 @@ def test_a_visitor_sees_the_titles_of_sources_but_not_their_text(server, deploy,
         turn = visitor.start("support").say("Hi")
     assert turn["sources"] == [{"title": "Article 1", "url": "", "excerpt": ""}]
     assert "This is article" not in json.dumps(turn)
+
+
+def test_a_deploy_warns_of_a_misspelt_base(operator, connection):
+    indexed_base(operator, "handbook", ARTICLES)
+    job = pipeline.wait(pipeline.apply(operator, {"name": "Support", "knowledge": "handbok"}))
+    assert job.warnings == ['There is no knowledge base "handbok" yet. Did you mean "handbook"?']

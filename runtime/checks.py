@@ -1,0 +1,20 @@
+"""What an agent names, and only the runtime can look up. Each may be added after the deploy, so these only warn."""
+
+from collections.abc import Iterator
+
+from builder.spec.agent import AgentSpec
+from builder.spec.base import suggestion
+from builder.spec.llm import LlmStep
+from runtime.knowledge.models import KnowledgeBase
+from runtime.tools import local_servers
+
+
+def missing_parts(workspace_id: int, spec: AgentSpec) -> Iterator[str]:
+    bases = KnowledgeBase.objects.within(workspace_id).values_list("name", flat=True)
+    for name in (each.base for task in spec.steps(LlmStep) for role in task.roles for each in role.knowledge):
+        if name not in bases:
+            hint = suggestion(name, bases) or "Add it in the admin or with `agentplatform knowledge add`."
+            yield f'There is no knowledge base "{name}" yet. {hint}'
+    for name in (tool.mcp.server for tool in spec.tools() if tool.mcp):
+        if name and name not in local_servers.configured():
+            yield f'The operator has not set up the MCP server "{name}" in {local_servers.VARIABLE}.'
