@@ -16,10 +16,12 @@ from builder.spec.agent import Package as PackageSpec
 from builder.spec.base import suggestion
 from builder.spec.conditions import Occurrence, flatten
 from builder.spec.flow import FlowStep
-from builder.spec.llm import LlmStep, Member, ModelChoice
+from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
+from builder.spec.role import ModelChoice
 from builder.spec.rules import RulesStep
 from builder.spec.step import BaseStep
+from builder.spec.team import Member
 from builder.spec.transports import secrets_in
 
 

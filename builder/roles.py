@@ -14,7 +14,9 @@ from builder import addresses
 from builder.caller import Caller
 from builder.errors import Conflict, NotFound
 from builder.models import Agent, LangChainTask, PrivateOrigin, Secret
-from builder.spec.llm import LlmStep, Member, Role
+from builder.spec.llm import LlmStep
+from builder.spec.role import Role
+from builder.spec.team import Member
 from builder.spec.tools import Tool
 from builder.spec.transports import secrets_in
 

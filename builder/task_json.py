@@ -13,7 +13,8 @@ from builder.models import Connection, LangChainTask
 from builder.models.agents import free_name
 from builder.registry import built_in_tools
 from builder.spec.base import Label, Name, Spec, Text, snake_case
-from builder.spec.llm import LlmStep, ModelChoice, Whitelist
+from builder.spec.llm import LlmStep
+from builder.spec.role import ModelChoice, Whitelist
 from builder.spec.tools import Tool
 
 CONNECTION_KEYS = {

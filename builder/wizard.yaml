@@ -150,6 +150,7 @@ packages:
                 It's all done! Your agent was successfully created!
 
                 - [Chat with {{ properties.agentName | escape_markdown }}]({{ properties.chatUrl }})
+                - [Add documents for it to answer from]({{ properties.documentsUrl }})
                 - [Refine it in the admin]({{ properties.adminUrl }})
                 - [Managed agent API]({{ properties.apiDocsUrl }}): `{{ properties.managedUrl }}`
 

@@ -6,7 +6,9 @@ from typing import Any
 from builder.admin.display import role_url
 from builder.errors import Invalid
 from builder.roles import RoleDraft
-from builder.spec.llm import MAIN, LlmStep, Member, Role
+from builder.spec.llm import LlmStep
+from builder.spec.role import Role
+from builder.spec.team import MAIN, Member
 from builder.spec.tools import by_name
 
 LANE, MARGIN, ARROW = 12, 84, 16

@@ -9,12 +9,13 @@ from builder.models import Agent, Step
 from builder.roles import RoleDraft
 from builder.spec.flow import CANCELLED, COMPLETED, FAILED, WAITING, FlowStep
 from builder.spec.http_step import HttpStep
-from builder.spec.llm import MAIN, LlmStep
+from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
 from builder.spec.rules import RulesStep
 from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
+from builder.spec.team import MAIN
 
 BUILT_IN = {
     "actions": [START, END, STOP, CATCH_INPUT],

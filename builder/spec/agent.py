@@ -12,10 +12,11 @@ from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled
 from builder.spec.flow import FlowStep
 from builder.spec.http_step import HttpStep
 from builder.spec.interview import CreateAgentStep, InterviewStep
-from builder.spec.llm import LlmStep, ModelChoice
+from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
+from builder.spec.role import ModelChoice
 from builder.spec.rules import RulesStep
 from builder.spec.step import BaseStep
 from builder.spec.tools import Tool

@@ -4,7 +4,7 @@ from pydantic import AfterValidator, ConfigDict, Field
 
 from builder.flows import FLOWS as FLOWS
 from builder.spec.base import Actions, Name, suggestion
-from builder.spec.llm import ModelChoice
+from builder.spec.role import ModelChoice
 from builder.spec.step import BaseStep
 
 WAITING, COMPLETED, CANCELLED, FAILED = "flow_waiting", "flow_completed", "flow_cancelled", "flow_error"

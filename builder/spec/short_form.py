@@ -9,10 +9,11 @@ from builder.spec.agent import AgentSpec, Package, Profile
 from builder.spec.base import LongText, snake_case
 from builder.spec.conditions import InputMatcher
 from builder.spec.flow import FlowName, FlowStep
-from builder.spec.llm import LlmStep, ModelSettings
+from builder.spec.llm import LlmStep
 from builder.spec.output import Message, Output, OutputStep
 from builder.spec.rules import Rule, RuleGroup, RulesStep
 from builder.spec.step import SEND_MESSAGE, START
+from builder.spec.team import ModelSettings
 
 ANY_INPUT = Rule(name="Answer any message", conditions=[InputMatcher(expressions="*")], actions=[SEND_MESSAGE])
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from langchain_core.tools import ToolException
 
-from builder.spec.llm import MAIN
+from builder.spec.team import MAIN
 from builder.spec.templates import escape_markdown
 from runtime.engine import goals
 from runtime.engine.records import Goal, Handoff

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from langchain_core.tools import ToolException
 
-from builder.spec.llm import GoalStep
+from builder.spec.role import GoalStep
 from runtime.engine.approvals import in_words
 from runtime.engine.records import Stage
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from langchain_core.tools import ToolException
 
 from builder import limits
-from builder.spec.llm import RAG_SEARCH
+from builder.spec.role import RAG_SEARCH
 from builder.spec.tools import LIST_AGENTS
 from runtime.engine import calls, summary
 from runtime.engine.floor import Floor, Seat

@@ -2,7 +2,7 @@
 
 import pkgutil
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol, runtime_checkable
 
 import msgspec
@@ -88,7 +88,8 @@ class Program:
     def allows(self, effect: Effect) -> bool:
         """For a turn that began on another version: whether this one would make the call too."""
         public = self.spec.access == "public"
-        return any(step.allows(effect, public=public) for step in self.steps if isinstance(step, Acting))
+        steps: Sequence[object] = self.steps
+        return any(step.allows(effect, public=public) for step in steps if isinstance(step, Acting))
 
 
 def take_message(turn: Turn) -> None:

@@ -2,7 +2,10 @@
 
 from functools import partial
 
-from builder.spec import llm, mentions, templates
+from builder.spec import mentions, templates
+from builder.spec.llm import LlmStep
+from builder.spec.role import Role
+from builder.spec.team import Member
 from runtime.engine import goals
 from runtime.engine.turn import Turn
 
@@ -10,7 +13,7 @@ INTERNAL = "Your answer goes to the colleague who called you. The user does not 
 
 
 class SystemPrompt:
-    def __init__(self, role: llm.Role, about: llm.Member, task: llm.LlmStep) -> None:
+    def __init__(self, role: Role, about: Member, task: LlmStep) -> None:
         self.role, self.wording = role, partial(wording, role, task)
         self.inserted: list[str] = []
         """What the template's mentions stand for. They go in as values, so they are never evaluated."""
@@ -41,7 +44,7 @@ class SystemPrompt:
         return "\n\n".join(filter(None, [own, *self.rest, order, self.starter if is_new else ""]))
 
 
-def wording(role: llm.Role, task: llm.LlmStep, kind: str, name: str) -> str | None:
+def wording(role: Role, task: LlmStep, kind: str, name: str) -> str | None:
     """A reusable prompt's own mentions of tools and members are filled in too, but not those of other prompts."""
     if kind != "prompt":
         known = task.mentioned(role, kind, name)

@@ -5,7 +5,7 @@ from typing import Any
 
 from builder import limits
 from builder.errors import PlatformError
-from builder.spec.llm import ModelChoice, Role
+from builder.spec.role import ModelChoice, Role
 from runtime.engine.turn import Turn
 from runtime.providers import calling
 from runtime.providers.base import Endpoint, Message, OnText, Reply, Request, ignore

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from builder.spec import llm
+from builder.spec import team
+from builder.spec.llm import LlmStep
 from builder.spec.parameters import NO_PARAMETERS
+from builder.spec.role import Role
 from builder.spec.tools import LIST_AGENTS, TRANSFER
 from runtime.engine.prompts import SystemPrompt
 from runtime.tools.running import schema_of
@@ -11,9 +13,11 @@ from runtime.tools.toolbox import Toolbox
 
 
 class Member:
-    def __init__(self, role: llm.Role, task: llm.LlmStep) -> None:
+    def __init__(self, role: Role, task: LlmStep) -> None:
         self.role = role
-        self.about = role if isinstance(role, llm.Member) else llm.Member(name=llm.MAIN, description=task.description)
+        self.about = (
+            role if isinstance(role, team.Member) else team.Member(name=team.MAIN, description=task.description)
+        )
         self.name, self.title = self.about.name, self.about.title or self.about.name
         self.is_internal = self.about.visibility == "internal"
         self.prompt = SystemPrompt(role, self.about, task)
@@ -24,7 +28,7 @@ class Member:
 
 
 class Team:
-    def __init__(self, task: llm.LlmStep) -> None:
+    def __init__(self, task: LlmStep) -> None:
         self.task = task
         self.main, *others = everyone = [Member(role, task) for role in task.roles]
         self.members = {member.name: member for member in everyone}
@@ -35,7 +39,7 @@ class Team:
         self.errands |= {each.name: [self.members[name] for name in each.members] for each in task.pipelines}
         self.purposes = {each.name: each.about.description or each.title for each in others}
         self.purposes |= {each.name: each.description or each.name for each in task.pipelines}
-        self.purposes[llm.MAIN] = task.description or "Everything else."
+        self.purposes[team.MAIN] = task.description or "Everything else."
         for member in everyone:
             if member.targets:
                 member.team_tools[TRANSFER] = self.transfer_to(member.targets)

@@ -8,7 +8,7 @@ from langchain_core.tools import ToolException
 
 from builder.errors import PlatformError
 from builder.spec import tools
-from builder.spec.llm import RAG_SEARCH, Knowledge
+from builder.spec.role import RAG_SEARCH, Knowledge
 from runtime.engine.records import Source
 from runtime.engine.turn import Turn
 from runtime.knowledge.search import Hit, search

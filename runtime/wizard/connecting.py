@@ -9,7 +9,7 @@ from builder.errors import PlatformError
 from builder.keys import clean_key
 from builder.models import Connection, PrivateOrigin
 from builder.models.credentials import check_local_model
-from builder.spec.llm import ModelChoice
+from builder.spec.role import ModelChoice
 from builder.spec.templates import escape_markdown
 from runtime.engine.records import HIDDEN
 from runtime.engine.state import Offer

@@ -7,7 +7,8 @@ from builder import limits
 from builder.errors import Invalid, PlatformError
 from builder.registry import PROVIDERS, TOOLS, built_in_tools
 from builder.spec.base import Spec, suggestion
-from builder.spec.llm import ModelChoice, ModelSettings
+from builder.spec.role import ModelChoice
+from builder.spec.team import ModelSettings
 
 YES = re.compile(r"(y|yes|yeah|yep|true|sure|ok|okay|enable|on|create|confirm|go ahead)( please| it)?")
 NO = re.compile(r"(n|no|nope|false|none|disable|off)(,? thanks)?")

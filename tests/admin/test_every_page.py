@@ -39,7 +39,8 @@ def urls_of(kind, workspace):
     row = (kind.objects if kind in (User, Workspace) else kind.objects.within(workspace.pk)).first()
     patterns = [each for each in site.get_model_admin(kind).urls if each.name]
     general = [reverse(f"admin:{each.name}") for each in patterns if not each.pattern.converters]
-    return general, [reverse(f"admin:{each.name}", args=[row.pk]) for each in patterns if each.pattern.converters]
+    of_row = [each for each in patterns if each.pattern.converters and "slug" not in each.pattern.converters]
+    return general, [reverse(f"admin:{each.name}", args=[row.pk]) for each in of_row]
 
 
 def list_of(kind):

@@ -46,7 +46,7 @@ def test_it_ends_with_every_stage_done_and_links_that_work(wizard, api, client, 
     links = chat.properties
     assert links["curl"] in done["turn"]["text"]
     client.force_login(member)
-    for name in ("chatUrl", "adminUrl", "keysUrl", "apiDocsUrl"):
+    for name in ("chatUrl", "documentsUrl", "adminUrl", "keysUrl", "apiDocsUrl"):
         assert links[name] in done["turn"]["text"]
         assert client.get(links[name], follow=True).status_code == 200
     assert api.post(links["managedUrl"], json={"text": "[[say hi]]"}).json()["text"] == "hi"

@@ -5,7 +5,8 @@ from typing import Any
 from builder.spec.base import Spec
 from builder.spec.flow import FlowStep
 from builder.spec.http_step import Call
-from builder.spec.llm import GoalStep, Knowledge, Member, ModelChoice, ModelSettings, Pipeline, Prompt, Role
+from builder.spec.role import GoalStep, Knowledge, ModelChoice, Role
+from builder.spec.team import Member, ModelSettings, Pipeline, Prompt
 from builder.spec.tools import Tool
 from builder.spec.transports import Http, Mcp, Value
 

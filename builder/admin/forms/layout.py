@@ -8,7 +8,8 @@ from builder.admin.forms.sections import settings_of
 from builder.admin.forms.whitelist import KINDS_TO_ADD
 from builder.roles import RoleDraft
 from builder.spec.base import Spec
-from builder.spec.llm import LlmStep, Member, ModelSettings
+from builder.spec.llm import LlmStep
+from builder.spec.team import Member, ModelSettings
 from builder.spec.tools import KINDS, Tool
 
 Fieldsets = list[Any]

@@ -17,7 +17,8 @@ from builder.admin.forms.widgets import Panel
 from builder.errors import Invalid, PlatformError
 from builder.models import LangChainTask
 from builder.roles import RoleDraft
-from builder.spec.llm import MAIN, Member, Role
+from builder.spec.role import Role
+from builder.spec.team import MAIN, Member
 
 R = TypeVar("R", bound=Role)
 

@@ -9,7 +9,7 @@ from builder.admin.forms.widgets import TemplateWidget
 from builder.errors import Invalid
 from builder.registry import TOOLS, built_in_tools
 from builder.roles import Data, RoleDraft, key_of, spelt_out
-from builder.spec.llm import RAG_SEARCH
+from builder.spec.role import RAG_SEARCH
 from builder.spec.tools import KINDS, Tool, by_name
 
 KINDS_TO_ADD = {

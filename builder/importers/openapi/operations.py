@@ -13,7 +13,7 @@ from builder.importers.openapi.document import Document, Part, Unsupported, is_y
 from builder.importers.openapi.requests import Request
 from builder.spec.agent import slug_of
 from builder.spec.base import suggestion
-from builder.spec.llm import RAG_SEARCH
+from builder.spec.role import RAG_SEARCH
 from builder.spec.tools import LIST_AGENTS, TRANSFER, Tool
 from builder.spec.transports import checked_url
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from builder.flows import FLOWS
 from builder.spec.flow import CANCELLED, COMPLETED, FAILED, WAITING, FlowStep
-from builder.spec.llm import Role
+from builder.spec.role import Role
 from runtime.engine.records import Ask
 from runtime.engine.state import Offer
 from runtime.engine.steps.flow_effect import Interrupted, RunOnce, interrupting, plain

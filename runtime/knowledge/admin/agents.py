@@ -12,7 +12,8 @@ from builder.caller import Caller
 from builder.errors import PlatformError
 from builder.models import Agent, LangChainTask
 from builder.models.agents import free_name
-from builder.spec.llm import Knowledge, LlmStep
+from builder.spec.llm import LlmStep
+from builder.spec.role import Knowledge
 from runtime.knowledge.admin import contents
 from runtime.knowledge.models import KnowledgeBase
 
