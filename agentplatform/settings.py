@@ -50,7 +50,7 @@ INSTALLED_APPS = [
     "runtime.knowledge",
     "builder",
     "unfold",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # The URLs load the admin, so commands and the worker never do.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

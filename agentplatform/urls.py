@@ -1,8 +1,11 @@
+from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
 from agentplatform import health, signin
 from builder.admin.site import site
+
+admin.autodiscover()
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

@@ -6,8 +6,8 @@ from django.db import connection as database
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from agentplatform.urls import site
 from builder import drafts
-from builder.admin.site import site
 from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, ToolService, Workspace
 from runtime.knowledge.models import KnowledgeBase
 from runtime.models import Remembered

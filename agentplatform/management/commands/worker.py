@@ -26,6 +26,7 @@ class Command(PlatformCommand):
             threading.Thread(target=end_with_parent, daemon=True).start()
         if options["indexer"]:
             return index()
+        os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the admin and the API.
         scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
         threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()
         quiet: Any = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
