@@ -19,6 +19,7 @@ from builder.spec.properties import PropertiesStep
 from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
 from runtime.engine.records import HIDDEN
 from runtime.engine.steps.parser import parse_plainly
+from runtime.engine.steps.properties import Properties
 from runtime.engine.turn import Effect, Turn
 
 Step = Callable[[Turn], Awaitable[None]]
@@ -78,10 +79,16 @@ class Program:
             turn.state.seen, turn.state.seen_by_version = {}, self.version
         if self.reads_past:
             turn.past = await turn.host.past(turn)
-        for turn.step_number, step in enumerate(self.steps):
-            await step(turn)
-            if STOP in turn.memory.actions:
-                break
+        try:
+            for turn.step_number, step in enumerate(self.steps):
+                await step(turn)
+                if STOP in turn.memory.actions:
+                    break
+        except BaseException:
+            for unfinished in self.steps[turn.step_number :]:
+                if isinstance(unfinished, Properties):
+                    unfinished.take_secrets(turn)
+            raise
         turn.state.pinned = self.version_id if turn.in_course else 0
         carry_over(turn)
 

@@ -72,6 +72,15 @@ def test_a_failed_turn_hides_the_secret_and_asks_again(chat_with, statements, ca
     assert SECRET not in str([turn, statements, caplog.text])
 
 
+@pytest.mark.parametrize("source", ["memory.current.input", "properties.answer"])
+def test_a_turn_that_fails_before_the_properties_step_hides_the_secret_too(chat_with, statements, caplog, source):
+    failing = {"type": "llm", "actions": "heard", "model": {"connection": ""}}
+    chat = chat_with(HEARD, outputs(output(START, ask="answer")), failing, keep(from_path=source))
+    turn = chat.send(SECRET).json()
+    assert (turn["status"], turn["input"]) == ("failed", HIDDEN)
+    assert SECRET not in str([turn, statements, caplog.text])
+
+
 def test_a_quick_reply_to_a_secret_question_is_no_secret(chat_with):
     assert chat_with(ASK).say("Skip")["input"] == "Skip"
 

@@ -1,3 +1,6 @@
+from contextlib import suppress
+
+from builder.errors import PlatformError
 from builder.spec import templates
 from builder.spec.paths import look_up
 from builder.spec.properties import Assignment, PropertiesStep
@@ -11,17 +14,29 @@ class Properties:
 
     async def __call__(self, turn: Turn) -> None:
         for each in self.spec.set:
-            if not turn.has_any(each.actions) or (not each.override and each.name in turn.properties):
-                continue
-            if each.from_path:
-                value = look_up(turn.values(), each.from_path)
-            else:
-                value = templates.render(each.value, turn.values()) if isinstance(each.value, str) else each.value
-            if value is None:
-                continue
-            if each.scope == "secret" and value != HIDDEN:
-                clear_source(each, turn)
-            turn.set_property(each.name, value, each.scope)
+            assign(each, turn)
+
+    def take_secrets(self, turn: Turn) -> None:
+        """For a turn that broke off before this step: its message is stored all the same."""
+        for each in self.spec.set:
+            if each.scope == "secret":
+                with suppress(PlatformError):
+                    assign(each, turn)
+
+
+def assign(assignment: Assignment, turn: Turn) -> None:
+    if not turn.has_any(assignment.actions) or (not assignment.override and assignment.name in turn.properties):
+        return
+    value = assignment.value
+    if assignment.from_path:
+        value = look_up(turn.values(), assignment.from_path)
+    elif isinstance(value, str):
+        value = templates.render(value, turn.values())
+    if value is None:
+        return
+    if assignment.scope == "secret" and value != HIDDEN:
+        clear_source(assignment, turn)
+    turn.set_property(assignment.name, value, assignment.scope)
 
 
 def clear_source(assignment: Assignment, turn: Turn) -> None:
