@@ -71,6 +71,13 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(spellings.values())}." if spellings else ""
 
 
+def plugin_hint(word: str, known: Iterable[str]) -> str:
+    """The `suggestion` for a name that a plugin may define."""
+    if (hint := suggestion(word, known)).startswith("Did"):
+        return hint
+    return f"{hint} For one of your own, start the server with its module in AGENTPLATFORM_PLUGINS.".strip()
+
+
 @lru_cache(maxsize=1024)
 def snake_case(key: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[- ]", "_", key.strip()).lower()

@@ -15,7 +15,8 @@ from pydantic import (
 )
 
 from builder.registry import TOOLS
-from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled, suggestion
+from builder.spec import thresholds
+from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled, plugin_hint, suggestion
 from builder.spec.parameters import NO_PARAMETERS, Parameters, arguments_of
 from builder.spec.transports import Binding, Http, Mcp, Mock, Webhook
 
@@ -23,22 +24,13 @@ Approver = Literal["none", "user", "staff"]
 TRANSFER, LIST_AGENTS = "transfer_to_agent", "list_agents"
 KINDS = ("http", "webhook", "mcp", "mock")
 VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
-THRESHOLD = re.compile(r"(?P<path>[^\s<>=!]+)\s*(?P<sign>[<>=!]=|[<>=])\s*(?P<value>[^<>=\s].*)")
 
 
 def known_tool(name: str) -> str:
     """The registered tool's name, in its own letter case."""
     if not (known := name if name in TOOLS else next((each for each in TOOLS if each.lower() == name.lower()), "")):
-        raise ValueError(f'there is no tool "{name}". {suggestion(name, TOOLS)}')
+        raise ValueError(f'there is no tool "{name}". {plugin_hint(name, TOOLS)}')
     return known
-
-
-def checked_threshold(text: str) -> str:
-    if not (found := THRESHOLD.fullmatch(text)):
-        raise ValueError("must compare an argument with a value, as in amount > 50")
-    if found["sign"][0] in "<>" and not re.fullmatch(r"-?\d+(\.\d+)?", found["value"]):
-        raise ValueError(f"must have a plain number after {found['sign']}, as in amount > 50")
-    return text
 
 
 class Tool(Spec):
@@ -75,7 +67,7 @@ class Tool(Spec):
         ),
     ] = None
     approval_if: Annotated[
-        list[Annotated[Name, AfterValidator(checked_threshold)]],
+        list[Annotated[Name, AfterValidator(thresholds.checked)]],
         BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
     ] = Field([], title="Only needs approval if", description="Any of these holds, as in amount > 50.")
     approval_expires_s: Annotated[int, Numeric] = Field(
@@ -107,6 +99,8 @@ class Tool(Spec):
             for name in self.arguments_used():
                 if name not in known and name not in self.bind:
                     raise ValueError(f'uses "{name}", which is not among its arguments. {suggestion(name, known)}')
+        for text in self.approval_if:
+            thresholds.Threshold.read(text).check_against(self.parameters)
         return self
 
     @model_serializer(mode="wrap")

@@ -5,6 +5,7 @@ from typing import Any
 
 from builder.spec import tools
 from builder.spec.paths import look_up
+from builder.spec.thresholds import NUMBER, TRUTHS, Threshold
 from runtime.engine.comparisons import compare, number_of, text_of
 
 ORDERINGS = {">": "greater_than", ">=": "greater_or_equal", "<": "less_than", "<=": "less_or_equal"}
@@ -19,13 +20,13 @@ def approver_of(spec: tools.Tool, arguments: dict[str, Any], *, public: bool) ->
 
 def may_hold(threshold: str, arguments: dict[str, Any]) -> bool:
     """An argument that is missing or cannot be compared needs approval too."""
-    found = tools.THRESHOLD.fullmatch(threshold)
-    assert found
-    actual, sign, expected = look_up(arguments, found["path"]), found["sign"], found["value"].strip("\"'")
-    if actual is None or isinstance(actual, list | dict):
+    path, sign, expected = Threshold.read(threshold)
+    if (actual := look_up(arguments, path)) is None or isinstance(actual, list | dict):
         return True
     if sign in ORDERINGS:
-        return not re.fullmatch(r"-?\d+(\.\d+)?", text_of(actual)) or compare(actual, ORDERINGS[sign], expected)
+        return not NUMBER.fullmatch(text_of(actual)) or compare(actual, ORDERINGS[sign], expected)
+    if isinstance(actual, bool):
+        return expected.lower() not in TRUTHS or (actual == TRUTHS[expected.lower()]) != (sign == "!=")
     is_same = text_of(actual).strip().casefold() == expected.casefold()
     if sign == "!=":
         return not compare(actual, "equals", expected)

@@ -31,7 +31,7 @@ REFUND = {
     "http": {"method": "POST", "url": f"{SHOP}/refunds", "headers": {"X-Key": {"text": "k ", "secret": "gone"}}},
     "idempotent": False,
     "approval": "staff",
-    "approval_if": ["amount>50", "reason == broken, badly"],
+    "approval_if": ["amount>50", "reason == 'broken, badly'"],
     "approval_expires_s": 60,
 }
 TOOLS = [

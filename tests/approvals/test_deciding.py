@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from builder.errors import Invalid
 from builder.models import ApiKey
 from runtime.turns.running import runs
 from tests.support.acting import decide, listed, paused, statuses
@@ -118,6 +119,10 @@ def test_a_bad_decision_leaves_the_approval_open(api, refunds):
         ("amount <= 0", [0.01], [0, -5]),
         (["amount = all", "amount >= 100"], [99], ["all", " ALL ", 100]),
         ("amount != 5", [5, 5.0], [6, "five"]),
+        ("amount = Yes", [False], [True, "yes"]),
+        ("amount != no", [False], [True]),
+        ("amount = 1", [2], [True, False]),
+        ('amount = "all or nothing"', ["all"], ["all or nothing"]),
     ],
 )
 def test_the_need_can_depend_on_an_argument_and_doubt_means_asking(api, refunds, shop, condition, free, held):
@@ -126,6 +131,25 @@ def test_the_need_can_depend_on_an_argument_and_doubt_means_asking(api, refunds,
     turn = api.start("support").say("".join([*calls, call("without an amount")]))
     assert statuses(turn) == ["done"] * len(free) + ["waiting"] * (len(held) + 1)
     assert len(shop.requests) == len(free)
+
+
+@pytest.mark.parametrize(
+    ("schema", "condition", "cause"),
+    [
+        ({}, "value = EUR and amount > 50", "one plain value"),
+        ({}, "value = USD or GBP", "one plain value"),
+        ({}, 'value = "USD" or "GBP"', "one plain value"),
+        ({}, "value = USD, GBP", "one plain value"),
+        ({"enum": ["EUR", "USD"]}, "value = UDS", "never that"),
+        ({"type": "boolean"}, "value = on", "yes or no"),
+        ({"type": ["number", "null"]}, "value = 50 euros", "a plain number"),
+        ({"items": {"properties": {"unit": {"enum": ["kg"]}}}}, "value[0].unit = kilo", "never that"),
+    ],
+)
+def test_a_test_that_could_never_hold_is_refused(deploy, schema, condition, cause):
+    tool = {"name": "pay", "mock": {"result": "ok"}, "parameters": {"properties": {"value": schema}}}
+    with pytest.raises(Invalid, match=cause):
+        deploy(tools=[tool | {"approval": "staff", "approval_if": condition}])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
 from django.db import OperationalError
@@ -143,7 +144,8 @@ def test_simultaneous_applies_of_one_file_make_one_version(transactional_db, ope
     assert rows() == ONE_AGENT
 
 
-def test_a_file_repairs_an_agent_whose_tool_is_gone(deploy, monkeypatch):
+def test_a_file_repairs_an_agent_whose_tool_is_gone(deploy):
     deploy(tools=["calculator"])
-    monkeypatch.delitem(TOOLS, "calculator")
-    assert deploy(tools=["datetime"]).deployments.get().version.number == 2
+    with patch.dict(TOOLS):  # It puts the order back too.
+        del TOOLS["calculator"]
+        assert deploy(tools=["datetime"]).deployments.get().version.number == 2

@@ -10,7 +10,7 @@ from builder.admin.forms.schemas import Schema, place_of, schema_of
 from builder.admin.forms.widgets import Editor, EditorField
 from builder.errors import Invalid
 from builder.spec.base import Name, Spec, Text, labelled, worded
-from builder.spec.tools import THRESHOLD
+from builder.spec.thresholds import TEST
 
 R = TypeVar("R", bound=Spec)
 TYPES = {
@@ -140,7 +140,7 @@ class ThresholdsField(RowsField[Threshold]):
     ROW = Threshold
 
     def rows(self) -> list[Threshold]:
-        found = filter(None, map(THRESHOLD.fullmatch, self.stored))
+        found = filter(None, map(TEST.fullmatch, self.stored))
         return [
             Threshold(argument=each["path"], sign=each["sign"].replace("==", "="), value=each["value"])
             for each in found
