@@ -66,19 +66,26 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
     if row.turns_taken - row.turns_finished > limits.WAITING_TURNS:
         cause = f"{limits.WAITING_TURNS} messages are already waiting in this conversation."
         raise PlatformError(cause, code="rate_limited", status=429)
-    if message.retry and row.turns_taken < 2:
-        raise Conflict("There is no earlier message to retry.")
+    if message.retry:
+        check_retry(row)
     program = program_of(row.live_version_id)
     if caller.kind == "visitor":
         permissions.check_visitor(row.agent_id, program)
     if pinned := decode_state(row.state).pinned:
         program = program_of(pinned)
-    is_busy = row.turns_finished < row.turns_taken
-    woken = approvals.make_way(caller, row.id) if is_busy else []
-    if message.retry and (is_busy or effects.of_turn(row.id, row.turns_taken - 1).exists()):
-        message = replace(message, retry=False)  # The model must see the side effects that it has had, or may yet have.
+    woken = approvals.make_way(caller, row.id) if row.turns_finished < row.turns_taken else []
     reference, tickets = enter(caller, row, program, message)
     return reference, woken + tickets
+
+
+def check_retry(row: ConversationRow) -> None:
+    """Asked the same again, a model may well pay again."""
+    if row.turns_taken < 2:
+        raise Conflict("There is no earlier message to retry.")
+    if row.turns_finished < row.turns_taken:
+        raise Conflict("The last message is still being answered.")
+    if effects.of_turn(row.id, row.turns_taken - 1).exclude(status=effects.Status.FAILED).exists():
+        raise Conflict("The agent has acted on that message, and a retry could act twice. Write a new message instead.")
 
 
 def decide(caller: Caller, approval_id: str, decision: str) -> Admitted:

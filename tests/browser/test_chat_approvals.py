@@ -84,6 +84,14 @@ def test_a_double_click_decides_once_and_never_the_next_card(shop, page, refunds
     assert refunds() == [{"order": "A-1"}]
 
 
+def test_retry_says_why_it_will_not_repeat_a_refund(shop, refunds):
+    chat = shop(approval="none")
+    chat.say(f"{call('refund', order='A-1')} [[say Settled]]")
+    chat.button("Retry").click()
+    expect(chat.page.get_by_text("could act twice")).to_be_visible()
+    assert refunds() == [{"order": "A-1"}]
+
+
 def test_a_call_that_still_waits_is_not_shown_as_running_beside_an_approved_one(shop, model):
     chat = shop(http={"method": "POST", "url": f"{model.origin}/hook/refund?sleep=1"})
     chat.say(f"{call('refund', order='A-1')} {call('refund', order='B-2')}")

@@ -107,13 +107,13 @@ def test_no_side_effect_begins_after_a_stop_that_this_process_has_not_heard_of(a
 
 
 @pytest.mark.parametrize("early", [False, True])
-def test_a_retry_does_not_hide_a_side_effect_from_the_model(api, refunds, shop, model, pool, early):
+def test_a_retry_cannot_repeat_a_side_effect(api, refunds, shop, model, pool, early):
     refunds(approval="none")
     chat = api.start("support")
     first = pool.submit(chat.say, f"{call()} [[delay 60]]")
     eventually(model.requests if early else first.done)
-    assert chat.say("again", retry=True)["retry"] is False
-    assert "receipt for A-1" in str(model.requests()[-1])
+    assert chat.send(call(), retry=True).status_code == 409
+    assert (first.result()["status"], shop.orders) == ("completed", ["A-1"])
 
 
 def test_a_result_outlasts_a_database_that_is_down_for_a_while(api, refunds, shop, monkeypatch):

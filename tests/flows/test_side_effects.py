@@ -93,7 +93,8 @@ def test_neither_a_retry_nor_a_stop_lets_a_second_yes_run_it(chat_with):
         assert entered.wait(20) and chat.api.post(f"{chat.path}/stop/").is_success
         release.set()
     assert running.result().json()["status"] == "cancelled"
-    assert (chat.say("yes", retry=True)["text"], len(Held.booked)) == (GUESTS, 1)
+    assert chat.send("yes", retry=True).status_code == 409
+    assert (chat.say("yes")["text"], len(Held.booked)) == (GUESTS, 1)
 
 
 def test_it_has_a_tools_context_and_cannot_give_a_secret_away(chat_with, workspace, caplog):

@@ -30,9 +30,7 @@ function shown(value) {
   return element("ol", {}, ...value.map((each) => element("li", {}, shown(each))));
 }
 
-function control(label, { primary, busy }, run) {
-  // The second click of a double click may land on the next card, which has taken this one's place.
-  const onclick = (event) => event.detail < 2 && run();
+function control(label, { primary, busy }, onclick) {
   return button({ class: primary ? "button primary" : "button", disabled: busy, onclick }, label);
 }
 

@@ -54,8 +54,10 @@ export function icon(name) {
   return svg;
 }
 
-export function button(attributes, ...children) {
-  return element("button", { type: "button", ...attributes }, ...children);
+/** The second click of a double click is ignored: it may land on a button that has taken the first one's place. */
+export function button({ onclick, ...attributes }, ...children) {
+  const once = (event) => event.detail < 2 && onclick?.(event);
+  return element("button", { type: "button", ...attributes, onclick: once }, ...children);
 }
 
 export function iconButton(name, label, attributes) {
