@@ -1,6 +1,7 @@
 """Which addresses count as private. The outbound client asks at every connect; forms ask early, to explain."""
 
 import ipaddress
+import re
 import socket
 
 from yarl import URL
@@ -18,9 +19,14 @@ def is_public(ip: str) -> bool:
     return address.is_global and not address.is_multicast
 
 
+def with_local_scheme(text: str) -> str:
+    """People type `localhost:8080`, and on this machine that means plain HTTP."""
+    return f"http://{text}" if re.match(r"(localhost|127(\.\d+){3})([:/]|$)", text) else text
+
+
 def clean_base_url(text: str) -> str:
     """The address of a model server, without the endpoint that people often paste along with it."""
-    text = text.strip()
+    text = with_local_scheme(text.strip())
     try:
         url = URL(text)
     except ValueError as error:

@@ -53,6 +53,7 @@ def checked_folder(caller: Caller, path: str) -> str:
 
 
 def checked_address(caller: Caller, address: str) -> str:
+    address = addresses.with_local_scheme(address)
     try:
         url = URL(address if is_address(address) else f"https://{address}").with_fragment(None)
     except ValueError:
@@ -77,6 +78,8 @@ def refresh(source: Source) -> None:
 def remove(source: Source) -> None:
     source.delete()
     source.base.revise()
+    for page in source.base.sources.filter(kind=Source.Kind.PAGE, documents=None):  # The site may have held it.
+        refresh(page)
     documents.wake()
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple, TextIO
 
 SIZE = 1_000
 SHORTEST = 400
 OVERLAP = 200
 LONGEST_HEADER = 300
+HEADER_ROWS = 3
 SENTENCE_END = r"[.!?…؟।։።][\"'”»)]*\s+|[。！？][」』”]*\s*"  # noqa: RUF001
 PAUSES = [
     re.compile(pattern, re.MULTILINE)
@@ -41,13 +43,15 @@ def last_pause(text: str, room: int) -> int:
 
 
 def table_header(text: str) -> str:
-    """The first row of the table that the text ends in. Rows mean little without it."""
-    header = ""
-    for line in reversed(text.splitlines(keepends=True)):
-        if not line.startswith("|"):
-            break
-        header = line
-    return header if len(header) <= LONGEST_HEADER else ""
+    """The top of the table that the text ends in, down to the row that names each column. Rows mean little without."""
+    rows = list(takewhile(lambda line: line.startswith("|"), reversed(text.splitlines(keepends=True))))[::-1]
+    height = next((height for height, row in enumerate(rows[:HEADER_ROWS], 1) if names_each_column(row)), 1)
+    return next((top for top in ("".join(rows[:height]), *rows[:1]) if len(top) <= LONGEST_HEADER), "")
+
+
+def names_each_column(row: str) -> bool:
+    cells = [cell.strip() for cell in row.strip().removesuffix("|").split("|")[2:]]  # The corner may be empty.
+    return all(cells) and len(set(cells)) == len(cells)
 
 
 def last_sentence(text: str) -> str:

@@ -50,7 +50,8 @@ async def find(bases: list[Knowledge], turn: Turn, arguments: Arguments) -> str:
     )
     if not (hits := [hit for found in await asyncio.gather(*searches) for hit in found]):
         return "Nothing was found."
-    cite(hits, turn)
+    if not turn.transcript.backstage:  # What an internal member reads is not for the user.
+        cite(hits, turn)
     share = RESULT_CHARACTERS // len(hits)  # So that one long document cannot crowd out the others.
     return as_text([{"title": hit.title, "content": shortened(hit.content, share)} for hit in hits])
 

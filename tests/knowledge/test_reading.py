@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+import openpyxl
 import pytest
 
 from builder import limits
@@ -17,10 +18,10 @@ def text_of(shelf, name, content):
     return "".join(each.text[each.repeated :] for each in document.passages).strip()
 
 
-def test_word_tables_are_read_in_order_and_merged_cells_once(shelf):
+def test_word_tables_are_read_in_order_and_a_merged_cell_in_each_of_its_rows(shelf):
     assert text_of(shelf, "Shipping.DOCX", samples.word()).split("\n") == [
-        "# Shipping", "", "Parcels leave on **Monday**", "", "Rates by zone", "| Europe | Letter | 4 € |",
-        "|  | Crate | 90 € |", "", "Ask for order_id [7] * 2 <today>.",
+        "# Shipping", "", "Parcels leave on Monday", "", "Rates by zone", "| Europe | Letter | 4 € |",
+        "| Europe | Crate | 90 € |", "", "Ask for order_id [7] * 2 <today>.",
     ]  # fmt: skip
 
 
@@ -34,6 +35,34 @@ def test_sheets_read_as_they_are_shown_and_each_passage_has_the_header(shelf):
     assert "Price list\n| Item | Discount | Until |\n| Lamp | 15% | 2031-03-05 |" in text
     assert "## Staff\n\n| Zoë | 12 |" in text
     assert shelf.contents("Part 99")[0].startswith("| Item | Discount | Until |\n| Part ")
+
+
+def test_a_sheet_with_a_wide_title_merged_cells_and_a_filter(shelf):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in [["Staff", None, "As of May"], ["Region", "City", "Phone"], ["North", "Oslo", 1], [None, "Bergen", 2]]:
+        sheet.append(row)
+    for number in range(100):
+        sheet.append(["South", f"Town {number}", number])
+    sheet.merge_cells("A3:A4")
+    sheet.row_dimensions[5].hidden = True
+    book.save(file := io.BytesIO())
+    assert "| North | Bergen | 2 |\n| South | Town 1 |" in text_of(shelf, "staff.xlsx", file.getvalue())
+    assert "| Region | City | Phone |" in shelf.contents("Town 99")[0]
+    assert "filtered rows" in shelf.base.documents.get().note
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<table><tr><td rowspan=2>EU<td>Fast<tr><td>Slow<tr><td>US<td>Air", "| EU | Fast\n| EU | Slow\n| US | Air"),
+        ("<table><tr><td>A<td colspan=2 rowspan=2>Free<tr><td>B", "| A | Free | Free\n| B | Free | Free"),
+        ("<table><tr><th colspan=2>Rates<tr><td>A<td>1", "| Rates\n| A | 1"),
+        ("10<sup>3</sup> m for <del>20</del> 15", "10^3 m for ~~20~~ 15"),
+        ("<h3>On Sunday?</h3><div hidden>Never.</div>", "### On Sunday?\nNever."),
+    ],
+)
+def test_html_keeps_the_facts_that_only_its_look_shows(shelf, page, text):
+    assert text_of(shelf, "faq.html", page.encode()) == text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -69,3 +69,12 @@ def test_a_deploy_warns_of_a_misspelt_base(operator, connection):
     indexed_base(operator, "handbook", ARTICLES)
     job = pipeline.wait(pipeline.apply(operator, {"name": "Support", "knowledge": "handbok"}))
     assert job.warnings == ['There is no knowledge base "handbok" yet. Did you mean "handbook"?']
+
+
+def test_what_an_internal_member_finds_is_no_source(chat_with, cast, operator):
+    indexed_base(operator, "help", ARTICLES)
+    chat = chat_with({"name": "risk", "visibility": "internal", "knowledge": "help"})
+    cast.script(("main", to("risk")), ("risk", use("rag_search", query="article")), ("risk", "Low."), ("main", "Yes."))
+    turn = chat.say("Can I borrow?")
+    assert "This is article" in cast.last_message(2)
+    assert "Article" not in json.dumps([turn, chat.turns()])

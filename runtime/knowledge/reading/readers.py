@@ -17,6 +17,8 @@ TYPES = "PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, CSV, HTML, Markd
 LOCKED = "It is encrypted and needs a password. Add a copy without one."
 DAMAGED = "It is damaged, or is not what its name says."
 CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ufeff\ufffe\u00ad\ud800-\udfff]")
+ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+HIDDEN_CELLS = re.compile(rb'<(row|col) [^<>]*hidden="(1|true)"|<sheet [^<>]*state="(hidden|veryHidden)"')
 
 
 @dataclass
@@ -48,32 +50,27 @@ def plain(file: File) -> Iterator[str]:
 def table(file: File) -> Iterator[str]:
     import anydoc
 
-    text = re.sub(r"\A\"?sep=.\"?\r?\n", "", file.decoded())
-    yield tidied(anydoc.to_markdown_bytes(text.encode(), "csv")) if text.strip() else ""
+    from runtime.knowledge.reading.office import table_lines
+
+    text = re.sub(r"\A\"?sep=.\"?\r?\n", "", CONTROLS.sub("", file.decoded()))
+    markdown = anydoc.to_markdown_bytes(text.encode(), "csv") if text.strip() else ""  # Far leaner than its model.
+    rows = (re.split(r"(?<!\\)\|", line)[1:-1] for line in markdown.split("\n") if line.strip("|- "))
+    yield "\n".join(table_lines([ESCAPED.sub(r"\1", cell.strip()) for cell in row] for row in rows))
 
 
 def office(file: File) -> Iterator[str]:
     import anydoc
 
+    from runtime.knowledge.reading.office import text_of
+
     if zipfile.is_zipfile(file.path):
         with zipfile.ZipFile(file.path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
                 raise PlatformError(f"Unpacked, it is larger than the limit of {limits.UNPACKED_BYTES // 10**6} MB.")
-    yield tidied(anydoc.to_markdown_bytes(file.path.read_bytes()))
-
-
-def tidied(markdown: str) -> str:
-    """Without escapes and empty rows, and with a table's title out of it, so that its first row is its header."""
-    lines: list[str] = []
-    for line in markdown.split("\n"):
-        if line.startswith("|"):
-            cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
-            if not (filled := [cell for cell in cells if cell not in ("", "---")]):
-                continue
-            if len(filled) == 1 and cells[0] and not (lines and lines[-1].startswith("|")):
-                line = filled[0]
-        lines.append(re.sub(r"\\([!-/:-@\[-`{-~])", r"\1", line))
-    return "\n".join(lines)
+            sheets = (name for name in archive.namelist() if name.startswith("xl/work"))
+            if any(HIDDEN_CELLS.search(archive.read(name)) for name in sheets):
+                file.notes.append("Hidden or filtered rows, columns and sheets were left out. Show them to add them.")
+    yield text_of(anydoc.to_document(file.path.read_bytes()))
 
 
 def html(file: File) -> Iterator[str]:
@@ -81,14 +78,15 @@ def html(file: File) -> Iterator[str]:
     from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
     from runtime.tools.builtin.scraper import pages
+    from runtime.tools.builtin.scraper.text import text_of
 
     data = file.path.read_bytes()
     is_declared = http_content_type_encoding(file.content_type) or html_body_declared_encoding(data)
     page = LexborHTMLParser(html_to_unicode(file.content_type, data)[1] if is_declared else file.decoded())
     file.title = pages.title_of(page)
-    for node in page.css(pages.FURNITURE):
+    for node in page.css(pages.NAVIGATION):  # Hidden parts stay: they are the answers of a folded FAQ.
         node.decompose(recursive=False)
-    if not (page.body and (text := pages.text_of(page.body))):
+    if not (page.body and (text := text_of(page.body))):
         raise PlatformError("The page has no text. It may need JavaScript, which is not run.")
     yield text
 
@@ -106,6 +104,7 @@ def pdf(file: File) -> Iterator[str]:
             document.close()
             document = pypdfium2.PdfDocument(file.path)
         text = (page := document[number]).get_textpage().get_text_range().strip()
+        text = re.sub(r"\u2010\r?\n", "", text)  # A browser's hyphenation. PDFium joins only the plain hyphen's.
         page.close()
         if text:
             yield text + ("\n\n" if text[-1] in ".!?。" else "\n")

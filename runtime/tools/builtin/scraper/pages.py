@@ -9,14 +9,10 @@ from w3lib.encoding import html_to_unicode
 
 from builder.errors import PlatformError
 from runtime.tools.builtin import paging
+from runtime.tools.builtin.scraper.text import text_of
 
-UNSEEN = {"script", "style", "noscript", "template", "svg", "iframe", "head", "-comment"}
-FURNITURE = "nav, body > footer, [role=navigation], [hidden]:not([hidden=until-found])"
-BLOCKS = {
-    "address", "article", "aside", "blockquote", "br", "caption", "dd", "details", "div", "dt", "figcaption", "footer",
-    "form", "header", "hr", "main", "nav", "option", "p", "section", "summary", "table", "tr",
-}  # fmt: skip
-MARKS = {"li": "- ", **{f"h{level}": "#" * level + " " for level in range(1, 7)}}
+NAVIGATION = "nav, body > footer, [role=navigation]"
+FURNITURE = f"{NAVIGATION}, [hidden]:not([hidden=until-found])"
 
 
 def read(url: str, content_type: str, body: bytes, extract: str, selector: str, offset: int) -> str:
@@ -62,38 +58,6 @@ def main_text(page: LexborHTMLParser) -> str:
     if not (page.body and (text := text_of(page.body))):
         raise PlatformError("The page has no text. It may need JavaScript, which this tool does not run.")
     return f"{title_of(page)}\n\n{text}".strip()
-
-
-def text_of(root: LexborNode) -> str:
-    """A line for each block or table row. It walks without recursion, since pages nest to any depth."""
-    lines: list[str] = []
-    line: list[str] = []
-    mark = ""
-    waiting: list[tuple[LexborNode | None, bool]] = [(None, False), (root, False)]  # None ends a line.
-    while waiting:
-        node, in_cell = waiting.pop()
-        tag = (node.tag or "") if node else ""
-        breaks = not node or tag == "pre" or tag in BLOCKS or tag in MARKS
-        if breaks and in_cell and sum(map(len, line[-20:])) < 200:  # Long cells are layout, not data.
-            line.append(" ")
-        elif breaks:
-            if words := "".join(line).split():
-                lines.append(mark + " ".join(words))
-                mark = ""
-            line, mark = [], MARKS.get(tag, mark if node else "")
-        if not node or (tag in UNSEEN and node is not root):
-            continue
-        if tag == "pre":
-            lines.append(node.text().strip("\n"))
-        elif tag == "-text":
-            line.append(node.text_content or "")
-        else:
-            if is_cell := tag in ("td", "th") and node is not root:
-                line.append(" | ")
-            in_cell = is_cell or (in_cell and tag != "table")
-            waiting += [(None, in_cell)] if breaks else []
-            waiting += [(child, in_cell) for child in reversed(list(node.iter(include_text=True)))]
-    return "\n".join(lines)
 
 
 def absolute(base: str, address: str | None) -> str:

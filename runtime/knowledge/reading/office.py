@@ -1,0 +1,73 @@
+"""An office document as plain lines. Its library's own Markdown would leave a merged cell's later rows empty."""
+
+from collections.abc import Iterable, Iterator
+
+from anydoc import Block, CellSlot, Document, Inline
+
+from builder import limits
+
+
+def text_of(document: Document) -> str:
+    notes = (f"[^{note.id}]: {flat(note.blocks)}" for note in document.notes)
+    return "\n\n".join([*map(block_text, document.blocks), *notes])
+
+
+def block_text(block: Block) -> str:
+    if table := block.table:
+        grid = table.grid
+        if table.kind == "layout":
+            cells = (slot.cell for row in grid for slot in row if slot.cell)
+            return "\n\n".join(block_text(each) for cell in cells for each in cell.blocks)
+        return "\n".join(table_lines([row_of(slots, grid) for slots in grid]))
+    if listing := block.list:
+        return "\n".join(
+            f"{item.marker_label or ('-' if listing.marker == 'bullet' else f'{number}.')} "
+            + "\n".join(map(block_text, item.blocks)).replace("\n", "\n  ")
+            for number, item in enumerate(listing.items, listing.start)
+        )
+    mark = "#" * block.level + " " if block.level else ""
+    return mark + (block.text or inline_text(block.content) or "\n".join(map(block_text, block.blocks or ())))
+
+
+def inline_text(parts: list[Inline] | None) -> str:
+    return "".join(map(part_text, parts or ()))
+
+
+def part_text(part: Inline) -> str:
+    match part.kind:
+        case "link" if part.target and part.target.kind == "external":
+            return f"[{inline_text(part.content)}]({part.target.value})"
+        case "text" if part.style and part.style.strike:
+            return f"~~{part.text}~~"
+        case "note_ref":
+            return f"[^{part.note_id}]"
+        case "line_break":
+            return "\n"
+        case "checkbox":
+            return "[x]" if part.checked else "[ ]"
+    return part.text or part.alt or inline_text(part.content)
+
+
+def flat(blocks: list[Block]) -> str:
+    return " ".join(" ".join(map(block_text, blocks)).split())
+
+
+def row_of(slots: list[CellSlot], grid: list[list[CellSlot]]) -> list[str]:
+    """A merged cell stands in each of its places, unless it is all that the row holds."""
+    own = [flat(slot.cell.blocks) if slot.cell else "" for slot in slots]
+    if sum(map(bool, own)) < 2 and all(slot.cell or grid[slot.origin_row or 0] is slots for slot in slots):
+        return own
+    return [text if slot.cell else covering(slot, grid) for text, slot in zip(own, slots, strict=True)]
+
+
+def covering(slot: CellSlot, grid: list[list[CellSlot]]) -> str:
+    cell = grid[slot.origin_row or 0][slot.origin_col or 0].cell
+    return flat(cell.blocks)[: limits.MERGED_CELL_CHARACTERS] if cell else ""
+
+
+def table_lines(rows: Iterable[list[str]]) -> Iterator[str]:
+    """Without empty rows, and with a title out of the table, so that its first row is its header."""
+    has_begun = False
+    for cells in filter(any, rows):
+        has_begun = has_begun or any(cells[1:])
+        yield f"| {' | '.join(cells)} |" if has_begun else cells[0]
