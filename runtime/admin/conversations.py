@@ -8,14 +8,13 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
 
 from builder.admin import display
 from builder.admin.base import NAMED_WHEN_DELETING, RecordAdmin
 from builder.admin.current import workspace_of
 from builder.admin.site import site
 from builder.models import Agent
-from runtime.admin import inbox, shown
+from runtime.admin import shown
 from runtime.admin.shown import as_text
 from runtime.engine.records import Handoff, Part, Stage, Text, ToolUse
 from runtime.models import Approval, Conversation, SideEffect, Turn
@@ -62,9 +61,6 @@ class ConversationAdmin(RecordAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
         return shown.with_who(super().get_queryset(request)).filter(agent__shipped=False).select_related("agent")
-
-    def get_urls(self) -> list[URLPattern]:
-        return [*inbox.urlpatterns, *super().get_urls()]
 
     def obstacles(self, request: HttpRequest, rows: Sequence[Conversation]) -> list[str]:
         open_calls = SideEffect.objects.filter(conversation__in=rows, status__in=["started", "unknown"])

@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 
 from builder.admin import display
 from builder.admin.current import caller_of, workspace_of
@@ -18,6 +17,7 @@ from builder.errors import Conflict, PlatformError
 from runtime.admin import shown
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, SideEffect
+from runtime.turns import approvals, effects
 
 PER_PAGE = 25
 FIELDS = {"approval": "[0-9a-f]+", "decision": "approve|reject", "effect": "[0-9]{1,18}", "happened": "yes|no"}
@@ -36,6 +36,7 @@ def entry(row: Any) -> dict[str, Any]:
     return shown.call(row) | {"who": shown.who(row.conversation, row.member_name), "url": url}
 
 
+@site.route("inbox/", "inbox")
 def waiting(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return settle(request)
@@ -49,6 +50,7 @@ def waiting(request: HttpRequest) -> HttpResponse:
     )
 
 
+@site.route("inbox/settled/", "inbox_settled")
 def settled(request: HttpRequest) -> HttpResponse:
     workspace_id = workspace_of(request).pk
     decided = Approval.objects.within(workspace_id).filter(kind=Approval.Kind.STAFF, decided_at__isnull=False)
@@ -73,16 +75,12 @@ def settle(request: HttpRequest) -> HttpResponse:
 
 def decide(request: HttpRequest) -> str:
     """A web process's keeper then resumes the turn."""
-    from runtime.turns import approvals  # It loads the engine, and every command loads the admin.
-
     with transaction.atomic():
         approval = approvals.decide(caller_of(request), posted(request, "approval"), posted(request, "decision"))
     return f"You {approval.status} “{in_words(approval.tool)}”."
 
 
 def resolve(request: HttpRequest) -> str:
-    from runtime.turns import effects
-
     happened = posted(request, "happened") == "yes"
     effects.resolve(caller_of(request), int(posted(request, "effect")), happened=happened)
     return "Noted: it happened." if happened else "Noted: it did not happen."
@@ -92,9 +90,3 @@ def posted(request: HttpRequest, name: str) -> str:
     if not re.fullmatch(FIELDS[name], value := request.POST.get(name, "")):
         raise PlatformError(f"{name}: is missing or not valid")
     return value
-
-
-urlpatterns = [
-    path("inbox/", site.admin_view(waiting), name="inbox"),
-    path("inbox/settled/", site.admin_view(settled), name="inbox_settled"),
-]

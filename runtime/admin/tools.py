@@ -24,7 +24,7 @@ OPTIONS["local_servers"] = lambda _: {"": "None"} | {name: name for name in loca
 
 @roles.role_page("try")
 def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
-    from runtime.workbench.trying import Bench  # Slow to import, and every command loads the admin.
+    from runtime.workbench.trying import Bench  # Slow to import, and the server should start quickly.
 
     bench = Bench(draft, request.GET.get("tool", ""))
     bound = BoundForm(request.POST or None, bench.bindings)

@@ -44,7 +44,7 @@ class Loop:
             if not self.aside and self.seat is not self.floor.seat:
                 self.seat = self.floor.seat
                 await self.take_over()
-        cause = f"The model asked for tools {limits.MODEL_ROUNDS} times in a row without answering, so it was stopped."
+        cause = f"The model asked for tools or handoffs {limits.MODEL_ROUNDS} times without answering, and was stopped."
         raise ModelFailure(cause, "step_limit")
 
     async def take_over(self) -> None:

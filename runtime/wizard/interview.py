@@ -15,6 +15,7 @@ from runtime.wizard import connecting, fields, readers
 from runtime.wizard.fields import Field
 
 SUMMARY_CHARACTERS = 160
+KEY = re.compile(r"(sk-|hf_|gsk_|xai-|AIza)[\w-]{12,}|(?=.*\d)[A-Za-z0-9]{32,100}")
 FIELDS = {
     "provider": fields.Provider(readers.provider),
     "baseUrl": connecting.Address(),
@@ -64,6 +65,10 @@ class Sitting:
             return self.before(asked)
         if (turn.chosen or asked is self.summary) and (wanted := self.to_change(said)):
             return wanted
+        if asked.kind != "secret" and KEY.fullmatch(turn.text.strip()):
+            turn.hide(turn.text.strip())
+            turn.say("That looks like an API key, so I have not kept it. The key has a question of its own.")
+            return asked
         try:
             answer = await FIELDS[asked.name].read(turn, (turn.chosen.value if turn.chosen else turn.text).strip())
         except PlatformError as reason:
@@ -107,7 +112,7 @@ class Sitting:
         return self.first_open()
 
     def to_change(self, said: str) -> Question | None:
-        if not (found := re.fullmatch(r"(?:change|edit) (?:the )?(.+)", said)):
+        if not (found := re.fullmatch(r"(?:change|edit) (?:the )?(.+?)(?: to .+)?", said)):
             return None
         named = (each for each in self.questions if found[1] in (each.name.lower(), each.label.lower()))
         return next((each for each in named if each.name in self.answered), None)

@@ -46,7 +46,7 @@ def provider(text: str) -> Answer:
         scores[info.name] = (sum(found), all(found)) if any(found) else (squeezed(info.label) in said, False)
     best = [name for name, score in scores.items() if score == max(scores.values()) and score[0]]
     if len(best) != 1:
-        raise PlatformError(f"First I need one provider: {', '.join(info.label for info in PROVIDERS.values())}.")
+        raise PlatformError(f"First I need one provider: {'; '.join(info.label for info in PROVIDERS.values())}.")
     return Answer(best[0], PROVIDERS[best[0]].label)
 
 

@@ -65,6 +65,8 @@ def filled(value: Any) -> Any:
     """Without the optional parts that were left empty."""
     if isinstance(value, dict):
         return {name: filled(each) for name, each in value.items() if each is not None}
+    if isinstance(value, float) and value.is_integer():
+        return int(value)  # As it was typed: 1, not 1.0.
     return [filled(each) for each in value] if isinstance(value, list) else value
 
 

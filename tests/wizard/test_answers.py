@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from builder.errors import PlatformError
 from builder.registry import built_in_tools
+from runtime.models import Conversation
 from runtime.wizard import readers
 
 ACCEPTED = {
@@ -27,7 +28,7 @@ ACCEPTED = {
 }  # fmt: skip
 REFUSED = {
     "provider": {"hello": "one provider"},
-    "baseUrl": {"localhost:11434": "must start with http", "http://user:pass@example.com": "password"},
+    "baseUrl": {"example.com:11434": "must start with http", "http://user:pass@example.com": "password"},
     "agentName": {"x" * 201: "at most 200"},
     "apiKey": {"schlüssel": "plain letters", '""': "empty"},
     "modelName": {"two\nlines": "one line"},
@@ -47,6 +48,19 @@ def test_answers_are_taken_as_people_type_them(wizard, question):
         assert chat.say(typed)["ask"]["name"] != question, typed
         assert chat.properties[question] == value, typed
         chat.say("back")
+
+
+def test_an_address_on_this_machine_needs_no_scheme(wizard, model):
+    chat = wizard(until="baseUrl")
+    chat.say(model.url.removeprefix("http://"))
+    assert chat.properties["baseUrl"] == model.url
+
+
+@pytest.mark.parametrize("question", ["provider", "agentName"])
+def test_a_key_pasted_at_another_question_is_not_kept(wizard, question):
+    chat = wizard(until=question)
+    assert chat.say(" sk-proj-12345678abcd ")["ask"]["name"] == question
+    assert "12345678abcd" not in str([chat.turns(), chat.properties, list(Conversation.objects.values())])
 
 
 def test_a_wrong_answer_gets_the_reason_and_the_question_again(wizard, answers):
