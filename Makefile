@@ -22,7 +22,7 @@ bench: .venv/.installed-dev  ## Measure the cost of a turn beside the peers, and
 	$(BIN)/python -m benchmarks.startup
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "agentplatform needs Python 3.11 or newer.")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "agentplatform needs Python 3.15 or newer.")'
 	@$(PYTHON) -m venv .venv
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python

@@ -5,6 +5,10 @@ import os
 import sys
 from importlib import metadata
 
+lazy import django
+lazy from django.core import management
+lazy from django.core.exceptions import ImproperlyConfigured
+
 COMMANDS = {
     "serve": "Start the web server, the worker and the scheduler.",
     "connection": "Store a connection to a model provider.",
@@ -28,10 +32,6 @@ def main() -> None:
     if command in ("-h", "--help", "--version"):
         print(metadata.version("agentplatform") if command == "--version" else usage())
         return
-
-    import django
-    from django.core import management
-    from django.core.exceptions import ImproperlyConfigured
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "agentplatform.settings"
     try:

@@ -5,14 +5,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 
 from tests.support.clients import Api, events_of
 from tests.support.shop import Shop, call
 
-T = TypeVar("T")
 MESSAGES = 3
 
 
@@ -67,7 +66,7 @@ class User(threading.Thread):
                 message.answer = turn
         self.is_done = True
 
-    def patiently(self, attempt: Callable[..., T], *arguments: Any) -> T:
+    def patiently[T](self, attempt: Callable[..., T], *arguments: Any) -> T:
         while True:
             self.up.wait()
             with suppress(httpx.TransportError):

@@ -46,6 +46,6 @@ def resolves_privately(url: str) -> bool:
     """Whether the host has a private address right now. A host that does not resolve has none."""
     try:
         found = socket.getaddrinfo(URL(url).raw_host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return False
     return not all(is_public(str(entry[4][0])) for entry in found)

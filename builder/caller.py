@@ -18,7 +18,7 @@ class Caller:
     """Set for a key that may only chat, and only with this agent."""
 
     @classmethod
-    def terminal(cls, workspace_id: int) -> "Caller":
+    def terminal(cls, workspace_id: int) -> Caller:
         return cls("terminal", "operator", "command line", workspace_id, is_operator=True)
 
     @property

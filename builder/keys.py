@@ -33,7 +33,7 @@ def compact_account(text: str) -> str:
     try:
         account = msgspec.json.decode(text, type=ServiceAccount)
         account.token_uri = addresses.clean_base_url(account.token_uri)
-    except (msgspec.DecodeError, UnicodeError, RecursionError, PlatformError):
+    except msgspec.DecodeError, UnicodeError, RecursionError, PlatformError:
         needed = "client_email, private_key and project_id"
         raise PlatformError(f"The key must be a service account's whole JSON file, with {needed}.") from None
     return msgspec.json.encode(account).decode()

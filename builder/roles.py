@@ -53,7 +53,7 @@ class RoleDraft:
     member: str = ""
 
     @classmethod
-    def find(cls, agent: Agent, member: str = "", task: int | None = None) -> "RoleDraft":
+    def find(cls, agent: Agent, member: str = "", task: int | None = None) -> RoleDraft:
         """In the task with that id, or else in the first that has such a member."""
         for row in tasks_of(agent):
             if task in (None, row.pk) and (not member or member in cls(row).members):

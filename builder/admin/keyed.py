@@ -67,7 +67,7 @@ class WithoutTransaction(admin.ModelAdmin[Any]):
         return self._changeform_view(request, *args, **kwargs)  # type: ignore[attr-defined]
 
 
-class KeyedAdmin(ScopedAdmin, WithoutTransaction):  # type: ignore[misc]
+class KeyedAdmin(ScopedAdmin, WithoutTransaction):
     when_tested = ""
     """What a test does, beside its button."""
 

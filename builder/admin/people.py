@@ -46,7 +46,7 @@ class UserForm(UserChangeForm, AccessFields):
 
 
 @admin.register(User, site=site)
-class UserAdmin(OperatorAdmin, DjangoUserAdmin[User]):  # type: ignore[misc]
+class UserAdmin(OperatorAdmin, DjangoUserAdmin[User]):
     about = "People who can sign in here. Members work in their workspaces; operators can do everything."
     form, add_form, change_password_form = UserForm, NewUserForm, AdminPasswordChangeForm
     add_form_template = None

@@ -16,6 +16,7 @@ from builder.models.workspaces import Scoped, Stageable
 from builder.registry import HUB_ID, PROVIDERS, ProviderInfo, Trial
 from builder.services import ServiceInfo
 from builder.spec.base import suggestion
+lazy from builder.models.releases import Deployment
 
 
 def provider_choices() -> list[tuple[str, str]]:
@@ -65,7 +66,7 @@ class PrivateOrigin(Scoped):
 class Keyed(Scoped):
     """An outside service: its address, and a key that is bound to that address."""
 
-    base_url: "models.CharField[str, str]"
+    base_url: models.CharField[str, str]
     sealed_key = models.TextField(blank=True, editable=False)
     origin = models.CharField(max_length=500, editable=False, help_text="The only origin that gets the key.")
 
@@ -202,8 +203,6 @@ class Connection(Stageable, Keyed):
 
     def check_unused(self, change: str) -> None:
         """Raises `Conflict` if a deployed agent would lose its model."""
-        from builder.models.releases import Deployment
-
         deployments = Deployment.objects.within(self.workspace_id).select_related("version", "agent")
         names = {self.name, ""} if self.is_default and change == "deleted" else {self.name}
         if users := sorted({each.agent.name for each in deployments if names & set(each.version.connections)}):

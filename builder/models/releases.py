@@ -37,7 +37,7 @@ class Version(Scoped):
         return (ShippedSpec if self.agent.shipped else AgentSpec).parse(self.data)
 
     @classmethod
-    def of(cls, agent: Agent, spec: AgentSpec, author: str) -> "Version":
+    def of(cls, agent: Agent, spec: AgentSpec, author: str) -> Version:
         """The newest or a deployed version if it has this spec, or else a new one. Call it in a transaction."""
         newest = agent.versions.first()
         for version in filter(None, [newest, *agent.versions.filter(deployments__isnull=False)]):

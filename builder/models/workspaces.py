@@ -1,10 +1,8 @@
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
-
-M = TypeVar("M", bound=models.Model)
 
 
 class WorkspaceQuerySet(models.QuerySet["Workspace"]):
@@ -40,7 +38,7 @@ class Membership(models.Model):
         return f"{self.user} in {self.workspace}"
 
 
-class ScopedQuerySet(models.QuerySet[M]):
+class ScopedQuerySet[M: models.Model](models.QuerySet[M]):
     def within(self, workspace_id: int) -> Self:
         """What a workspace's builders may see. The admin, the API and the commands all start from here."""
         model: Any = self.model

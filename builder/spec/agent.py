@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from anyascii import anyascii
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -25,7 +25,6 @@ from builder.spec.transports import Http, Mcp, Webhook
 WIZARD = "agent-father"
 SLUG_LENGTH = 60
 
-S = TypeVar("S", bound=BaseStep)
 BuilderStep = ParserStep | RulesStep | PropertiesStep | HttpStep | LlmStep | FlowStep | OutputStep
 
 
@@ -82,7 +81,7 @@ class Profile(Spec):
 class AgentSpec(Profile):
     packages: list[Package] = []
 
-    def steps(self, kind: type[S]) -> Iterator[S]:
+    def steps[S: BaseStep](self, kind: type[S]) -> Iterator[S]:
         """Every step of that kind, in the order in which they run."""
         return (step for package in self.packages for step in package.steps if isinstance(step, kind))
 

@@ -134,7 +134,7 @@ class Connector(BaseCondition):
         BeforeValidator(lambda value: str(value).upper()),
         labelled("Needs", AND="all of these", OR="any of these"),
     ] = "OR"
-    conditions: "list[Condition]" = Field(title="Conditions", min_length=1, json_schema_extra={"joiner": "{operator}"})
+    conditions: list[Condition] = Field(title="Conditions", min_length=1, json_schema_extra={"joiner": "{operator}"})
 
 
 class Negation(BaseCondition):
@@ -142,7 +142,7 @@ class Negation(BaseCondition):
 
     model_config = worded("It is not so that", "it is not so that {conditions}")
     type: Literal["negation"] = "negation"
-    conditions: "list[Condition]" = Field(title="Conditions", min_length=1, json_schema_extra={"joiner": "and"})
+    conditions: list[Condition] = Field(title="Conditions", min_length=1, json_schema_extra={"joiner": "and"})
 
 
 class Occurrence(BaseCondition):

@@ -14,7 +14,7 @@ WILDCARD = "*"
 
 class Term(NamedTuple):
     name: str
-    children: "tuple[Term, ...]" = ()
+    children: tuple[Term, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.name}({', '.join(map(str, self.children))})" if self.children else self.name
@@ -53,14 +53,14 @@ def matches(pattern: Term, term: Term) -> bool:
     return (
         pattern.name.casefold() == term.name.casefold()
         and len(pattern.children) == len(term.children)
-        and all(map(matches, pattern.children, term.children))
+        and all(map(matches, pattern.children, term.children, strict=True))
     )
 
 
 def holds_run(terms: Sequence[Term], run: Sequence[Term]) -> bool:
     """Whether `run` matches terms that stand next to each other, in that order."""
     starts = (at for at in range(len(terms) - len(run) + 1) if not run or matches(run[0], terms[at]))
-    return any(all(map(matches, run, terms[at : at + len(run)])) for at in starts)
+    return any(all(map(matches, run, terms[at : at + len(run)], strict=True)) for at in starts)
 
 
 def checked(text: str) -> str:

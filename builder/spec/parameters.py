@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, JsonValue
+lazy from jsonschema import Draft202012Validator, SchemaError
 
 Schema = dict[str, Any]
 NO_PARAMETERS: Schema = {"type": "object", "properties": {}}
@@ -13,7 +14,6 @@ OPENERS = ("allOf", "anyOf", "oneOf", "$ref", "patternProperties")
 def checked(schema: Schema) -> Schema:
     if (schema := {"type": "object", **(schema or NO_PARAMETERS)}) == NO_PARAMETERS:
         return schema
-    from jsonschema import Draft202012Validator, SchemaError  # Slow to import, and most agents never need it.
 
     if schema["type"] != "object":
         raise ValueError('must have the type "object"')

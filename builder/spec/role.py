@@ -25,6 +25,11 @@ def as_list(given: Any) -> Any:
     return [given] if isinstance(given, dict) else as_names(given)
 
 
+def as_returns(given: Any) -> str:
+    kind = str(given).lower()
+    return "documents" if kind == "content" else kind
+
+
 class ModelChoice(Spec):
     model_config = ConfigDict(title="Model")
     SHORTHAND = "name"
@@ -62,7 +67,7 @@ class Knowledge(Spec):
     k: Annotated[int, Numeric] = Field(3, ge=1, le=50, title="Results", description="How many each search gives.")
     returns: Annotated[
         Literal["chunks", "documents"],
-        BeforeValidator(lambda kind: {"content": "documents"}.get(kind := str(kind).lower(), kind)),
+        BeforeValidator(as_returns),
         labelled("A result is", chunks="A passage", documents="A whole document"),
     ] = "chunks"
 

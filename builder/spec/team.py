@@ -71,7 +71,7 @@ class Member(Role):
             raise ValueError("has the same key twice, in two spellings. Users see title; the model uses name")
         return respelt
 
-    def under(self, task: Role) -> "Member":
+    def under(self, task: Role) -> Member:
         """With the task's model, as far as it names none of its own."""
         own = self.model.model_dump(exclude_defaults=True)
         model = self.model if self.model.connection else task.model.model_copy(update=own)

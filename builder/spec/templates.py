@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import liquid
 import msgspec
-from liquid.exceptions import LiquidError, ResourceLimitError
+from liquid.exceptions import DetailedLiquidError, LiquidError, ResourceLimitError
 from pydantic import AfterValidator
 
 from builder import limits
@@ -25,27 +25,28 @@ def size(value: Any) -> int:
     return len(value) if isinstance(value, Sized) else value.bit_length() if isinstance(value, int) else 1
 
 
-def bounded(name: str, apply: Callable[..., Any]) -> Callable[..., Any]:
+def bounded(name: str, apply: Callable[..., Any]) -> liquid.Filter:
     """Liquid limits loops and output, but not what a chain of filters builds on the way."""
 
-    @functools.wraps(apply)
-    def guarded(value: Any, *arguments: Any, **options: Any) -> Any:
+    def guarded(context: liquid.FilterContext, value: Any, *arguments: Any, **options: Any) -> Any:
         repeats = 1
         if arguments and name == "replace":
             repeats = str(value).count(str(arguments[0]))
         elif name == "join" and isinstance(value, Sized):
             repeats = len(value)
+        elif arguments and name == "date":  # A format may pad to any width.
+            repeats = max(map(int, re.findall(r"%[-_^#:]*(\d{1,12})", str(arguments[0]))), default=1)
         if size(value) + repeats * size(list(arguments)) > 2 * limits.TEMPLATE_CHARACTERS:
-            raise ResourceLimitError(f'the filter "{name}" would build too large a value', token=None)
+            raise ResourceLimitError(f'the filter "{name}" would build too large a value')
         if time.thread_time() > deadline.get():
-            raise ResourceLimitError("it takes too long", token=None)
-        return apply(value, *arguments, **options)
+            raise ResourceLimitError("it takes too long")
+        return apply(context, value, *arguments, **options)
 
     return guarded
 
 
-def as_json(value: Any) -> str:
-    return msgspec.json.encode(None if liquid.is_undefined(value) else value, enc_hook=dict).decode()
+def as_json(context: liquid.FilterContext, value: Any) -> str:
+    return msgspec.json.encode(None if context.is_nil(value) else value, enc_hook=dict).decode()
 
 
 def escape_markdown(value: Any) -> str:
@@ -53,32 +54,40 @@ def escape_markdown(value: Any) -> str:
     return re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
 
 
-class Sandbox(liquid.Environment):
-    loop_iteration_limit = limits.TEMPLATE_LOOPS
-    local_namespace_limit = 4 * limits.TEMPLATE_CHARACTERS
-    output_stream_limit = 4 * limits.TEMPLATE_CHARACTERS
-    logical_not_operator = True
-    logical_parentheses = True
-    suppress_blank_control_flow_blocks = False
+def as_markdown(context: liquid.FilterContext, value: Any) -> str:
+    return escape_markdown(context.to_str(value, ""))
 
-    def __init__(self) -> None:
-        super().__init__()
-        del self.tags["include"], self.tags["render"]
-        filters = {**self.filters, "json": as_json, "escape_markdown": escape_markdown}
+
+class Sandbox(liquid.Environment):
+    """With the standard syntax. The extended one has arithmetic, which `bounded` would not see."""
+
+    def setup_tags_and_filters(self, *, extra: bool = False) -> None:
+        self.tags = {name: tag for name, tag in self.standard_tags.items() if name not in ("include", "render")}
+        filters: dict[str, liquid.Filter] = {**self.standard_filters, "json": as_json, "escape_markdown": as_markdown}
         self.filters = {name: bounded(name, apply) for name, apply in filters.items()}
 
 
-SANDBOX = Sandbox()
+SANDBOX = Sandbox(
+    resource_limits=liquid.ResourceLimits(
+        max_loop_iterations=limits.TEMPLATE_LOOPS,
+        max_assign_score=4 * limits.TEMPLATE_CHARACTERS,
+        max_render_size=limits.TEMPLATE_CHARACTERS,
+    )
+)
+
+
+def cause_of(error: Exception) -> object:
+    return error.message if isinstance(error, DetailedLiquidError) else error
 
 
 @functools.lru_cache(maxsize=4096)
-def compile_template(source: str) -> liquid.BoundTemplate:
+def compile_template(source: str) -> liquid.Template:
     """Raises `ValueError` with the reason."""
     try:
-        template = SANDBOX.from_string(source)
+        template = SANDBOX.parse(source)
         used = template.filter_names()
     except LiquidError as error:
-        raise ValueError(f"is not a valid template: {error.message}") from None
+        raise ValueError(f"is not a valid template: {cause_of(error)}") from None
     for name in used:
         if name not in SANDBOX.filters:
             raise ValueError(f'uses the unknown filter "{name}". {suggestion(name, SANDBOX.filters)}')
@@ -97,8 +106,9 @@ def render(source: str, values: Mapping[str, Any]) -> str:
     try:
         return compile_template(source).render(values)
     except (LiquidError, ArithmeticError, ValueError) as error:
-        cause = error.message if isinstance(error, LiquidError) else error
-        raise PlatformError(f'The template "{source[:60]}" failed: {cause}', code="template_failed") from error
+        raise PlatformError(
+            f'The template "{source[:60]}" failed: {cause_of(error)}', code="template_failed"
+        ) from error
 
 
 def checked(source: str) -> str:

@@ -19,7 +19,7 @@ class Threshold(NamedTuple):
     value: str
 
     @classmethod
-    def read(cls, text: str) -> "Threshold":
+    def read(cls, text: str) -> Threshold:
         if not (found := TEST.fullmatch(text)):
             raise ValueError("must compare an argument with a value, as in amount > 50")
         path, sign, value = found.groups()

@@ -18,14 +18,14 @@ from builder.models import Step
 from builder.roles import RoleDraft, key_of
 from runtime.tools import local_servers
 from runtime.workbench.forms import ArgumentsForm, BoundForm
+lazy from runtime.workbench import servers
+lazy from runtime.workbench.trying import Bench
 
 OPTIONS["local_servers"] = lambda _: {"": "None"} | {name: name for name in local_servers.configured()}
 
 
 @roles.role_page("try")
 def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
-    from runtime.workbench.trying import Bench  # Slow to import, and the server should start quickly.
-
     bench = Bench(draft, request.GET.get("tool", ""))
     bound = BoundForm(request.POST or None, bench.bindings)
     context: dict[str, Any] = {"bench": bench, "bound": bound, "attempt": uuid.uuid4().hex}
@@ -47,8 +47,6 @@ def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
 @roles.role_page("server_tools")
 def server_tools(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
     """Takes the form of an MCP server as it stands, and saves nothing."""
-    from runtime.workbench import servers
-
     form = ToolForm(request, draft, "", "mcp")
     try:
         if not form.is_valid() or not form.tool:

@@ -31,7 +31,7 @@ def identify(request: HttpRequest, *, new_visitor: str = "") -> Caller:
     if isinstance(user := auth.get_user(request), User):
         try:
             member = access.member(request, user)
-        except (NotFound, Forbidden):
+        except NotFound, Forbidden:
             pass  # Outside their own workspaces, people are visitors.
         else:
             check_csrf(request)

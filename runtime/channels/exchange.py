@@ -10,7 +10,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from django.core.handlers.asgi import ASGIRequest
@@ -23,7 +23,6 @@ from runtime.engine.records import Done, Event
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
-Body = TypeVar("Body", bound=msgspec.Struct)
 
 KEEP_ALIVE_SECONDS = 15
 ALWAYS = [(b"cache-control", b"no-store, no-transform"), (b"x-content-type-options", b"nosniff")]
@@ -38,7 +37,7 @@ class Exchange:
         self.headers = [*ALWAYS]
         self.streaming = False
 
-    async def read(self, kind: type[Body]) -> Body:
+    async def read[Body: msgspec.Struct](self, kind: type[Body]) -> Body:
         body = bytearray()
         while True:
             message = await self.receive()

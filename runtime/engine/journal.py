@@ -1,8 +1,4 @@
-from typing import TypeVar
-
 import msgspec
-
-T = TypeVar("T")
 
 
 class Journal:
@@ -17,7 +13,7 @@ class Journal:
         self.unread = set(self.entries)
         """Empty once the turn has caught up with what it had done, or has gone another way."""
 
-    def read(self, key: str, kind: type[T]) -> T | None:
+    def read[T](self, key: str, kind: type[T]) -> T | None:
         self.unread.discard(key)
         return msgspec.json.decode(self.entries[key], type=kind) if key in self.entries else None
 

@@ -98,7 +98,7 @@ class Usage(Struct):
     completion: int = 0
     total: int = 0
 
-    def __add__(self, other: "Usage") -> "Usage":
+    def __add__(self, other: Usage) -> Usage:
         return Usage(self.prompt + other.prompt, self.completion + other.completion, self.total + other.total)
 
 
@@ -139,7 +139,7 @@ class TurnRecord(Struct):
         self.cost = None if cost is None or so_far is None else round(so_far + cost, 10)
         self.usage += usage
 
-    def for_visitor(self, fallback: str) -> "TurnRecord":
+    def for_visitor(self, fallback: str) -> TurnRecord:
         """Without what tools were asked and answered, the cause of a failure, and the cost."""
         messages = [
             replace(part, arguments=None, result=None) if isinstance(part, ToolUse) else part for part in self.messages

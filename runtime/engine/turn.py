@@ -41,10 +41,10 @@ class Host(Protocol):
 
     def unseal(self, sealed: str) -> str: ...
 
-    async def past(self, turn: "Turn") -> list[Memory]:
+    async def past(self, turn: Turn) -> list[Memory]:
         """The earlier completed turns, newest first."""
 
-    async def decisions(self, turn: "Turn", requests: Requests) -> dict[str, str]:
+    async def decisions(self, turn: Turn, requests: Requests) -> dict[str, str]:
         """The statuses of those that are decided. If none is, the turn pauses and this does not return."""
 
     async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:

@@ -13,6 +13,7 @@ from runtime.flows.memory import Memory, memory_of
 from runtime.flows.messages import AgentResult, AgentStatus, Message
 from runtime.flows.threads import call
 from runtime.tools.failures import ToolException
+lazy from builder.spec.templates import escape_markdown
 
 log = logging.getLogger(__name__)
 SORRY = "Sorry, something went wrong."
@@ -125,8 +126,6 @@ class StandardAgent:
         return self.make_result(AgentStatus.ERROR, IN_DOUBT if may_have_acted else SORRY)
 
     def get_approval_prompt(self) -> str:
-        from builder.spec.templates import escape_markdown
-
         values = {name: value for name in self.input_fields if (value := getattr(self, name)) is not None}
         lines = [f"- {name.replace('_', ' ').capitalize()}: {escape_markdown(value)}" for name, value in values.items()]
         return "\n".join([*lines, "", "Shall I go ahead? (yes/no)"]).lstrip()

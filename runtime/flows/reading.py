@@ -48,7 +48,7 @@ def values_in(answer: str) -> dict[str, Any] | None:
     """The JSON object in a model's answer, whatever stands around it. None if there is none."""
     try:
         found, _ = json.JSONDecoder(parse_float=str, parse_int=str).raw_decode(answer, answer.index("{"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return dict(found)
 

@@ -3,24 +3,25 @@
 import difflib
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from builder.flows import FLOWS
 from runtime.flows.agent import StandardAgent
 
 log = logging.getLogger(__name__)
-A = TypeVar("A", bound=type[StandardAgent])
 TAKEN = {*vars(StandardAgent), *StandardAgent.__annotations__}
 
 
 @overload
-def flowagent(flow: A, /) -> A: ...
+def flowagent[A: type[StandardAgent]](flow: A, /) -> A: ...
 @overload
-def flowagent(*, requires_approval: bool | None = None, timeout_ms: int | None = None) -> Callable[[A], A]: ...
+def flowagent[A: type[StandardAgent]](
+    *, requires_approval: bool | None = None, timeout_ms: int | None = None
+) -> Callable[[A], A]: ...
 def flowagent(flow: Any = None, /, *, requires_approval: bool | None = None, timeout_ms: int | None = None) -> Any:
     """Let agents serve this class, by its name, with `flow:`. An option that is not given is inherited."""
 
-    def register(flow: A) -> A:
+    def register[A: type[StandardAgent]](flow: A) -> A:
         check(flow)
         if requires_approval is not None:
             flow.requires_approval = requires_approval

@@ -62,7 +62,7 @@ def attempt(job: Source | Document) -> None:
         if job.interruptions >= MOST_INTERRUPTIONS:
             raise PlatformError(f"Indexing was interrupted {MOST_INTERRUPTIONS} times. Add it again to try once more.")
         return sources.go_through(job) if isinstance(job, Source) else stages.advance(job)
-    except (OperationalError, leases.Lost):
+    except OperationalError, leases.Lost:
         raise  # The database is away or busy. The sweep will try again.
     except PlatformError as error:
         cause = error.message

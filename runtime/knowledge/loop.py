@@ -5,11 +5,10 @@ import atexit
 import threading
 from collections.abc import Coroutine
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from runtime import outbound
 
-T = TypeVar("T")
 starting = threading.Lock()
 
 
@@ -21,7 +20,7 @@ def started() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
+def wait_for[T](work: Coroutine[Any, Any, T]) -> T:
     with starting:
         future = asyncio.run_coroutine_threadsafe(work, started())
     try:

@@ -57,7 +57,7 @@ class KnowledgeBase(Scoped):
         raise NotFound(f'There is no knowledge base "{name}". {hint}'.strip())
 
     @property
-    def row(self) -> models.QuerySet["KnowledgeBase"]:
+    def row(self) -> models.QuerySet[KnowledgeBase]:
         return KnowledgeBase.objects.filter(pk=self.pk)
 
     @property
@@ -107,7 +107,7 @@ class KnowledgeBase(Scoped):
         self.row.update(name=self.name, connection=self.connection, model=self.model)
         return self.refresh_from_db()
 
-    def start_epoch(self, rows: models.QuerySet["KnowledgeBase"], **fields: Any) -> None:
+    def start_epoch(self, rows: models.QuerySet[KnowledgeBase], **fields: Any) -> None:
         rows.update(epoch=F("epoch") + 1, revision=F("revision") + 1, notice="", catch_up_at=timezone.now(), **fields)
 
     def accepts(self, served_at: str, dimensions: int) -> bool:
@@ -213,7 +213,7 @@ class Document(Job):
         return "failed" if self.error else "indexed" if self.indexed_at and self.indexed_at >= moment else "unchanged"
 
     @property
-    def passages(self) -> models.QuerySet["Passage"]:
+    def passages(self) -> models.QuerySet[Passage]:
         return Passage.objects.filter(edition__document=self, edition__is_live=True).order_by("id")
 
 

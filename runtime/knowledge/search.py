@@ -3,14 +3,14 @@
 import logging
 from collections import defaultdict
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from builder import limits
 from builder.errors import PlatformError
 from runtime.knowledge.models import KnowledgeBase, Passage
-
-if TYPE_CHECKING:
-    from runtime.knowledge.index import Array, Index
+lazy from runtime.knowledge.embedding import vectors
+lazy from runtime.knowledge.index import Array, Index, Stale, index_of
+lazy from runtime.knowledge.terms import terms_of
 
 log = logging.getLogger(__name__)
 Returns = Literal["chunks", "documents"]
@@ -40,8 +40,6 @@ def search(workspace_id: int, base: str, query: str, k: int, returns: Returns) -
 
 
 def find(workspace_id: int, name: str, query: str, k: int, returns: Returns) -> Found:
-    from runtime.knowledge.index import Stale, index_of
-
     if not 1 <= k <= limits.SEARCH_RESULTS:
         raise PlatformError(f"k must be from 1 to {limits.SEARCH_RESULTS}.")
     query, recheck = query.strip()[: limits.QUERY_CHARACTERS].encode(errors="replace").decode(), False
@@ -52,10 +50,7 @@ def find(workspace_id: int, name: str, query: str, k: int, returns: Returns) -> 
         recheck = True
 
 
-def look_up(base: KnowledgeBase, index: "Index", query: str, k: int, returns: Returns) -> Found:
-    from runtime.knowledge.embedding import vectors
-    from runtime.knowledge.terms import terms_of
-
+def look_up(base: KnowledgeBase, index: Index, query: str, k: int, returns: Returns) -> Found:
     vector, notice = None, base.notice
     if not query or not len(index.entries):
         return Found([], notice)
@@ -69,7 +64,7 @@ def look_up(base: KnowledgeBase, index: "Index", query: str, k: int, returns: Re
     return Found(hits_of({int(index.entries[at, 0]): float(scores[at]) for at in chosen}, returns), notice)
 
 
-def best(owners: "Array", scores: "Array", k: int) -> list[int]:
+def best(owners: Array, scores: Array, k: int) -> list[int]:
     """The places of the highest scores, one for each of `k` owners."""
     chosen: list[int] = []
     left = scores.copy()
@@ -81,8 +76,6 @@ def best(owners: "Array", scores: "Array", k: int) -> list[int]:
 
 def hits_of(scores: dict[int, float], returns: Returns) -> list[Hit]:
     """From passages' ids. One query, so that a document is never half old and half new."""
-    from runtime.knowledge.index import Stale
-
     via, parts = "id" if returns == "chunks" else "edition__passages", defaultdict(list)
     live = Passage.objects.filter(**{f"{via}__in": scores}, edition__is_live=True, edition__document__isnull=False)
     about = ("edition__document__title", "edition__document__url", "edition__document_id")

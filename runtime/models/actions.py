@@ -60,7 +60,7 @@ class Approval(Action):
         constraints = [models.UniqueConstraint(fields=["conversation", "turn_number", "key"], name="one_approval")]
 
     @classmethod
-    def for_staff(cls, workspace_id: int) -> models.QuerySet["Approval"]:
+    def for_staff(cls, workspace_id: int) -> models.QuerySet[Approval]:
         """Those that staff can decide at this moment."""
         pending = cls.objects.within(workspace_id).filter(status=cls.Status.PENDING, expires_at__gt=timezone.now())
         return pending.filter(kind=cls.Kind.STAFF)
@@ -86,7 +86,7 @@ class SideEffect(Action):
         constraints = [models.UniqueConstraint(fields=["conversation", "turn_number", "key"], name="one_side_effect")]
 
     @classmethod
-    def unknown(cls, workspace_id: int) -> models.QuerySet["SideEffect"]:
+    def unknown(cls, workspace_id: int) -> models.QuerySet[SideEffect]:
         return cls.objects.within(workspace_id).filter(status=cls.Status.UNKNOWN)
 
     @property

@@ -20,7 +20,7 @@ def arguments_of(text: str) -> dict[str, Any]:
     """For providers that take a call's arguments as an object. Malformed ones count as none."""
     try:
         return msgspec.json.decode(text, type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return {}
 
 

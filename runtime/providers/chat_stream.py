@@ -156,6 +156,6 @@ def begins_another(call: Call, call_id: str | None, function: FunctionPiece) -> 
 def is_json(text: str) -> bool:
     try:
         msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return False
     return True

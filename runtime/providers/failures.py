@@ -80,7 +80,7 @@ def message_in(body: str) -> str:
     """The sentence in an error's body, wherever this server puts it."""
     try:
         found = msgspec.json.decode(body)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         found = re.sub(r"<[^<>]*>", " ", body)
     if isinstance(found, list) and found:  # Google's.
         found = found[0]

@@ -2,16 +2,16 @@
 
 import asyncio
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from genai_prices.data_snapshot import get_snapshot
+lazy from genai_prices.types import ModelInfo
 
 from builder.registry import PROVIDERS
 from runtime.providers.base import Endpoint, Reply
 
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
-
 MOST_REMEMBERED = 10_000
-listings: dict[tuple[str, str, str], "ModelInfo | None"] = {}
+listings: dict[tuple[str, str, str], ModelInfo | None] = {}
 
 
 async def cost(endpoint: Endpoint, model: str, reply: Reply) -> float | None:
@@ -30,9 +30,7 @@ async def cost(endpoint: Endpoint, model: str, reply: Reply) -> float | None:
     return charge(listing, reply) if (listing := listings[key]) else None
 
 
-def look_up(seller: str, url: str, model: str) -> "ModelInfo | None":
-    from genai_prices.data_snapshot import get_snapshot
-
+def look_up(seller: str, url: str, model: str) -> ModelInfo | None:
     if seller == "huggingface":  # The price is that of the host named after the colon.
         model, _, host = model.partition(":")
         seller = f"huggingface_{host}"
@@ -42,7 +40,7 @@ def look_up(seller: str, url: str, model: str) -> "ModelInfo | None":
         return None
 
 
-def charge(listing: "ModelInfo", reply: Reply) -> float | None:
+def charge(listing: ModelInfo, reply: Reply) -> float | None:
     """The library's own sum takes 0.3 ms, a fifth of a turn. The tests hold this one to the same results."""
     prices, usage = vars(listing.get_prices(datetime.now(UTC))), reply.usage
 

@@ -82,7 +82,7 @@ async def sign_in(endpoint: Endpoint, seconds: float) -> Token:
     try:  # Reading an RSA key takes tens of milliseconds.
         key = await asyncio.to_thread(jwt.Key.load, account.private_key, "RS256")
         claim = jwt.encode(claims, key, "RS256", {"kid": account.private_key_id})
-    except (jwt.PyJWTError, ValueError, TypeError):
+    except jwt.PyJWTError, ValueError, TypeError:
         raise ModelFailure("the service account's private key cannot be read", "model_auth") from None
     form = urlencode({"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": claim}).encode()
     headers = {"Content-Type": "application/x-www-form-urlencoded"}

@@ -1,7 +1,7 @@
 """HTTP to a provider, through the outbound guard. Everything here raises `ModelFailure`."""
 
 from abc import ABC, abstractmethod
-from typing import Any, TypeVar
+from typing import Any
 
 import aiohttp
 import msgspec
@@ -13,7 +13,6 @@ from runtime import outbound
 from runtime.providers.base import Endpoint, OnText, Reply
 from runtime.providers.failures import ModelFailure, network_failures, refusal
 
-T = TypeVar("T")
 ERROR_BYTES = 20_000
 DOCUMENT_BYTES = 10_000_000
 
@@ -78,7 +77,7 @@ async def send(
     return response
 
 
-async def fetch(
+async def fetch[T](
     endpoint: Endpoint, url: str, headers: dict[str, str], kind: type[T], seconds: float, body: bytes | None = None
 ) -> T:
     with network_failures(seconds):

@@ -57,7 +57,7 @@ def described(
         deadline.set(time.thread_time() + limits.PATTERN_SECONDS)
         try:
             errors = list(islice(validator.iter_errors(arguments), 5))
-        except (Unresolvable, RecursionError, ValueError):
+        except Unresolvable, RecursionError, ValueError:
             raise ToolException("The tool's own description of its arguments is faulty.") from None
         if errors:
             causes = (f"{'.'.join(map(str, each.path))}: {each.message[:300]}".lstrip(": ") for each in errors)

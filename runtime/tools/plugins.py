@@ -2,13 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, overload
 
 from builder.registry import TOOLS, ToolInfo
 from builder.spec.parameters import checked
 from builder.spec.tools import VALID_NAME
 
-F = TypeVar("F", bound=Callable[..., Any])
 TYPES = {"float": "number", "int": "integer", "bool": "boolean", "list": "array", "dict": "object"}
 TYPES |= {name: name for name in TYPES.values()}
 
@@ -24,9 +23,9 @@ FUNCTIONS: dict[str, Function] = {}
 
 
 @overload
-def tool(function: F, /) -> F: ...
+def tool[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def tool(
+def tool[F: Callable[..., Any]](
     *,
     name: str = "",
     description: str = "",
@@ -50,7 +49,7 @@ def tool(
     `name`, `type`, `description` and perhaps `required`, the function gets them all as one dict.
     """
 
-    def register(function: F) -> F:
+    def register[F: Callable[..., Any]](function: F) -> F:
         called = name or function.__name__
         text = description or (inspect.getdoc(function) or "").partition("\nArgs:")[0].strip()
         if not VALID_NAME.fullmatch(called):

@@ -17,6 +17,7 @@ from builder.registry import TOOLS
 from builder.spec import parameters, tools
 from runtime.tools.plugins import FUNCTIONS
 from runtime.tools.running import Arguments, Tool, as_text
+lazy from runtime.tools.arguments import described
 
 THREADS = ThreadPoolExecutor(64, "tool")
 
@@ -25,7 +26,6 @@ def build(spec: tools.Tool) -> Tool:
     plugin = FUNCTIONS.get(spec.name)
     if not plugin or plugin.parameters is None:
         return typed(spec)
-    from runtime.tools.arguments import described
 
     return described(spec.name, plugin.description, plugin.parameters, spec, partial(call, plugin.function))
 

@@ -27,11 +27,11 @@ class Result(msgspec.Struct):
     status: ToolStatus = "done"
 
     @classmethod
-    def error(cls, cause: object) -> "Result":
+    def error(cls, cause: object) -> Result:
         return cls(cut(f"Error: {cause}"), "failed")
 
     @classmethod
-    def unknown(cls, cause: object) -> "Result":
+    def unknown(cls, cause: object) -> Result:
         advice = "The outcome is unknown: it may or may not have happened. Do not call it again. Staff will check."
         return cls(f"{cut(f'Error: {cause}')} {advice}", "unknown")
 
@@ -83,7 +83,7 @@ async def attempt(
         return in_doubt(context.redacted(str(error)))
     except (ToolException, PlatformError) as error:
         return Result.error(context.redacted(str(error)))
-    except (Exception, SystemExit):  # A plugin's sys.exit() would stop the event loop, and so every chat.
+    except Exception, SystemExit:  # A plugin's sys.exit() would stop the event loop, and so every chat.
         log.error("The tool %s crashed\n%s", name, context.redacted(traceback.format_exc()))
         return in_doubt("The tool failed unexpectedly.")
 
@@ -95,7 +95,7 @@ def schema_of(name: str, description: str, parameters: dict[str, Any]) -> dict[s
 def parse_arguments(text: str) -> Arguments | None:
     try:
         return msgspec.json.decode(text, type=Arguments)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return None
 
 

@@ -6,6 +6,7 @@ import pkgutil
 from builder.spec import tools
 from runtime.tools.context import ToolContext
 from runtime.tools.running import Tool
+lazy from runtime.tools import mcp
 
 KINDS = {
     "registered": "runtime.tools.registered:build",
@@ -32,7 +33,6 @@ class Toolbox:
         """The tools by name, and why any are missing. A server that is down takes only its own tools with it."""
         if not self.servers:
             return self.fixed, []
-        from runtime.tools import mcp  # Slow to import.
 
         offers = await asyncio.gather(*(mcp.offered(spec, names, context) for spec, names in self.servers))
         found = {tool.name: tool for theirs, _ in offers for tool in theirs}

@@ -12,15 +12,13 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, TypeVarTuple
+from typing import Any, NamedTuple
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 
 from builder.errors import PlatformError
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
-Arguments = TypeVarTuple("Arguments")
 BATCH = 64
 RETRY_SECONDS = 1
 
@@ -31,7 +29,7 @@ class Work(NamedTuple):
     future: asyncio.Future[Any]
 
 
-def run(function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
+def run[*Arguments, T](function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
     """Run `function` in a transaction.
 
     It must be quick, and change nothing but the database, for it runs again if a neighbour fails. It may raise
@@ -42,7 +40,7 @@ def run(function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.
     return future
 
 
-async def insist(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+async def insist[*Arguments, T](function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
     """Like `run`, but it waits out a database that is down or full: what a turn knows must not be lost to that."""
     while True:
         try:
@@ -52,7 +50,9 @@ async def insist(function: Callable[[*Arguments], T], *arguments: *Arguments) ->
             await asyncio.sleep(RETRY_SECONDS)
 
 
-async def run_aside(function: Callable[[*Arguments], T], *arguments: *Arguments, pool: Executor | None = None) -> T:
+async def run_aside[*Arguments, T](
+    function: Callable[[*Arguments], T], *arguments: *Arguments, pool: Executor | None = None
+) -> T:
     """Run `function` on another thread and in no transaction: for work that waits, or is slow.
 
     Work that can pile up brings its own `pool`, since DNS lookups share the default one.

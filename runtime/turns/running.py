@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
 decode_exchange = msgspec.json.Decoder(list[Message]).decode
 
-runs: dict[tuple[str, int], "Run"] = {}
+runs: dict[tuple[str, int], Run] = {}
 """The turns that this process is running, by conversation and number."""
 
 
@@ -137,7 +137,7 @@ class Run:
                 raise Withdrawn
             await self.ticket.program.run(turn)
             record.status = "completed"
-        except (Paused, leases.Lost):
+        except Paused, leases.Lost:
             raise
         except Withdrawn:
             record.status = "cancelled"

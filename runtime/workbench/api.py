@@ -10,6 +10,7 @@ from builder.api.tools import RoleSerializer, draft_of
 from builder.caller import Caller
 from builder.errors import Invalid, Problem
 from builder.spec.base import suggestion
+lazy from runtime.workbench.trying import Bench
 
 
 class TrySerializer(RoleSerializer):
@@ -28,8 +29,6 @@ class TryView(APIView):
     @extend_schema(request=TrySerializer, responses=TriedSerializer, tags=["tools"])
     def post(self, request: Request, slug: str, name: str) -> Response:
         """Run a tool of the agent's draft once. It really runs, and asks for no approval."""
-        from runtime.workbench.trying import Bench  # Slow to import.
-
         wanted = TrySerializer(data=request.data).checked()
         bench, bound = Bench(draft_of(cast(Caller, request.auth), slug, wanted), name), wanted["bound"]
         for path in bound.keys() - bench.bindings:

@@ -10,6 +10,7 @@ from builder.errors import PlatformError
 from builder.spec.tools import Tool
 from runtime.turns.resources import WorkspaceResources
 from runtime.workbench.trying import ByHand
+lazy from runtime.tools import mcp
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +27,6 @@ async def no_model(instructions: str, text: str) -> str:
 
 def offered_by(caller: Caller, spec: Tool) -> dict[str, str]:
     """Descriptions by name, of all that the server has. Raises `PlatformError`."""
-    from runtime.tools import mcp  # Slow to import.
-
     resources = (OperatorResources if caller.is_operator else WorkspaceResources)(caller.workspace_id)
     context = ByHand(resources, "", {}, "", no_model)
     try:

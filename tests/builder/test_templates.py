@@ -40,6 +40,7 @@ def test_any_chain_of_filters_gives_bounded_text_or_a_clear_error(operand, filte
         "{% for a in (1..99) %}{% assign n = n | times: n %}{% endfor %}",
         "{{ s | replace: 'a', s | replace: 'a', s }}",
         "{{ (1..999999999) | join: s }}",
+        "{{ 'now' | date: '%999999999Y' | size }}",
     ],
 )
 def test_a_template_that_grows_without_end_is_stopped(source):

@@ -15,6 +15,7 @@ from builder.caller import Caller
 from builder.errors import PlatformError
 from runtime.knowledge import documents, search, sources
 from runtime.knowledge.models import Document, KnowledgeBase, Source
+lazy from runtime.knowledge import indexing
 
 
 class Command(PlatformCommand):
@@ -54,8 +55,6 @@ class Command(PlatformCommand):
             self.stdout.write("\n\n".join(shown_as_text) or "Nothing was found.")
 
     def add(self, paths: list[str], **options: Any) -> None:
-        from runtime.knowledge import indexing
-
         started, hours = timezone.now(), options["refresh"]
         files = [path for path in map(existing, paths) if path and not path.is_dir()]
         if hours and files:
@@ -109,7 +108,7 @@ def existing(given: str) -> Path | None:
         return None
     try:
         return Path(given or "\0").resolve(strict=True)
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         raise PlatformError(f'There is no file or folder "{given}". A URL starts with https://.') from None
 
 

@@ -11,6 +11,7 @@ from django.core.management.base import CommandParser
 from agentplatform.celery import app
 from agentplatform.management.base import PlatformCommand
 from builder import tasks
+lazy from runtime.knowledge import indexing
 
 
 class Command(PlatformCommand):
@@ -35,8 +36,6 @@ class Command(PlatformCommand):
 
 
 def index() -> None:
-    from runtime.knowledge import indexing
-
     indexing.run(linger=20)
 
 

@@ -1,7 +1,7 @@
 """The fields that a task and a member have in common, and the forms that edit one part of a task."""
 
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest
@@ -19,8 +19,6 @@ from builder.models import LangChainTask
 from builder.roles import RoleDraft
 from builder.spec.role import Role
 from builder.spec.team import MAIN, Member
-
-R = TypeVar("R", bound=Role)
 
 
 def role_options(draft: RoleDraft, *, is_new: bool = False) -> Options:
@@ -41,7 +39,7 @@ def role_options(draft: RoleDraft, *, is_new: bool = False) -> Options:
     )
 
 
-def role_section(form: ScopedForm, kind: type[R], draft: RoleDraft, names: Collection[str]) -> Section[R]:
+def role_section[R: Role](form: ScopedForm, kind: type[R], draft: RoleDraft, names: Collection[str]) -> Section[R]:
     """For a role that is saved, whose tools and members have pages to link to."""
     data = draft.data if draft.member else draft.task.data
     section = Section(form, kind, data, names, role_options(draft))

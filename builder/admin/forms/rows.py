@@ -1,6 +1,6 @@
 """Settings that are stored as JSON Schema or as formulas, and edited as rows."""
 
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal
 
 from django.core.exceptions import ValidationError
 from pydantic import Field
@@ -12,7 +12,6 @@ from builder.errors import Invalid
 from builder.spec.base import Name, Spec, Text, labelled, worded
 from builder.spec.thresholds import TEST
 
-R = TypeVar("R", bound=Spec)
 TYPES = {
     "string": "text",
     "number": "a number",
@@ -24,7 +23,7 @@ TYPES = {
 }
 
 
-class RowsField(EditorField, Generic[R]):
+class RowsField[R: Spec](EditorField):
     ROW: ClassVar[Any]
 
     def __init__(self, initial: Any, **options: Any) -> None:

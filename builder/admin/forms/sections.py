@@ -4,7 +4,7 @@ import copy
 import re
 from collections.abc import Collection, Iterator
 from functools import cache, reduce
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from builder.admin.forms.base import ScopedForm, as_sentence
 from builder.admin.forms.fields import field_for
@@ -13,8 +13,6 @@ from builder.admin.forms.schemas import Path, Schema, place_of, resolve, schema_
 from builder.admin.forms.widgets import Editor
 from builder.errors import Invalid, Problem
 from builder.spec.base import Spec
-
-S = TypeVar("S", bound=Spec)
 
 
 class Setting(NamedTuple):
@@ -45,7 +43,7 @@ def holder_of(data: dict[str, Any], path: tuple[str, ...]) -> dict[str, Any]:
     return reduce(lambda outer, key: outer.setdefault(key, {}), path[:-1], data)
 
 
-class Section(Generic[S]):
+class Section[S: Spec]:
     def __init__(
         self,
         form: ScopedForm,

@@ -51,7 +51,7 @@ class EditorField(forms.Field):
     def to_python(self, value: Any) -> Any:
         try:
             return json.loads(value or "")
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ValidationError("The editor's content did not arrive. Check it and save again.") from None
 
     def has_changed(self, initial: Any, data: Any) -> bool:

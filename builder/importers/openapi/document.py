@@ -36,7 +36,7 @@ def is_yes(value: Any) -> bool:
     return text(value).lower() in ("true", "yes")
 
 
-def read(content: bytes) -> "Document":
+def read(content: bytes) -> Document:
     """Raises `PlatformError` with the cause."""
     if len(content) > limits.AGENT_FILE_BYTES:
         raise TooLarge(f"An OpenAPI document may be at most {limits.AGENT_FILE_BYTES // 10**6} MB.")

@@ -99,7 +99,7 @@ class Converter:
         if pattern := text(schema.get("pattern")):
             try:
                 result["pattern"] = re.compile(pattern).pattern
-            except (re.error, OverflowError, RecursionError):
+            except re.error, OverflowError, RecursionError:
                 self.notes.append(f"The pattern {pattern[:100]} cannot be read, so it is not checked.")
         return result
 

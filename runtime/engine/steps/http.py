@@ -110,7 +110,7 @@ async def exchange(call: Call, arguments: Arguments, context: ToolContext) -> Re
     if "json" in headers.get("content-type", "") and outcome.body:
         try:
             outcome.body = msgspec.json.decode(outcome.body)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             outcome.error = "The server's answer is not valid JSON, or is too long." if call.only_reads else None
     outcome.error = outcome.error if answer.is_success else answer.fault
     is_unknown = answer.is_in_doubt and not call.only_reads

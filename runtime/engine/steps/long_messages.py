@@ -2,15 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import TypeVar
 
 from runtime.engine.turn import Turn
 
-T = TypeVar("T")
 LONG_CHARACTERS = 2_000
 
 
-async def without_stalling(turn: Turn, work: Callable[[], T]) -> T:
+async def without_stalling[T](turn: Turn, work: Callable[[], T]) -> T:
     """`work` must change nothing: a thread runs on after its turn is stopped."""
     longest = max(len(turn.memory.input), len(turn.state.last.input) if turn.state.last else 0)
     return await asyncio.to_thread(work) if longest > LONG_CHARACTERS else work()

@@ -7,7 +7,7 @@ from anydoc import Block, CellSlot, Document, Inline
 from builder import limits
 
 
-def text_of(document: Document) -> str:
+def document_text(document: Document) -> str:
     notes = (f"[^{note.id}]: {flat(note.blocks)}" for note in document.notes)
     return "\n\n".join([*map(block_text, document.blocks), *notes])
 

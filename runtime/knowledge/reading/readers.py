@@ -8,9 +8,17 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 import msgspec
+lazy import anydoc
+lazy import chardet
+lazy import pypdfium2
+lazy from selectolax.lexbor import LexborHTMLParser
+lazy from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from builder import limits
 from builder.errors import PlatformError
+lazy from runtime.knowledge.reading.office import document_text, table_lines
+lazy from runtime.tools.builtin.scraper import pages
+lazy from runtime.tools.builtin.scraper.text import text_of
 
 OFFICE = ("docx", "doc", "odt", "rtf", "epub", "pptx", "ppt", "odp", "xlsx", "xlsm", "xls", "ods")
 TYPES = "PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, CSV, HTML, Markdown and text"
@@ -29,8 +37,6 @@ class File:
     notes: list[str] = field(default_factory=list)
 
     def decoded(self) -> str:
-        import chardet
-
         data, era = self.path.read_bytes(), chardet.EncodingEra.MODERN_WEB
         if not (
             encoding := chardet.detect(data, False, era, max_bytes=len(data) or 1, prefer_superset=True)["encoding"]
@@ -48,10 +54,6 @@ def plain(file: File) -> Iterator[str]:
 
 
 def table(file: File) -> Iterator[str]:
-    import anydoc
-
-    from runtime.knowledge.reading.office import table_lines
-
     text = re.sub(r"\A\"?sep=.\"?\r?\n", "", CONTROLS.sub("", file.decoded()))
     markdown = anydoc.to_markdown_bytes(text.encode(), "csv") if text.strip() else ""  # Far leaner than its model.
     rows = (re.split(r"(?<!\\)\|", line)[1:-1] for line in markdown.split("\n") if line.strip("|- "))
@@ -59,10 +61,6 @@ def table(file: File) -> Iterator[str]:
 
 
 def office(file: File) -> Iterator[str]:
-    import anydoc
-
-    from runtime.knowledge.reading.office import text_of
-
     if zipfile.is_zipfile(file.path):
         with zipfile.ZipFile(file.path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
@@ -70,16 +68,10 @@ def office(file: File) -> Iterator[str]:
             sheets = (name for name in archive.namelist() if name.startswith("xl/work"))
             if any(HIDDEN_CELLS.search(archive.read(name)) for name in sheets):
                 file.notes.append("Hidden or filtered rows, columns and sheets were left out. Show them to add them.")
-    yield text_of(anydoc.to_document(file.path.read_bytes()))
+    yield document_text(anydoc.to_document(file.path.read_bytes()))
 
 
 def html(file: File) -> Iterator[str]:
-    from selectolax.lexbor import LexborHTMLParser
-    from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
-
-    from runtime.tools.builtin.scraper import pages
-    from runtime.tools.builtin.scraper.text import text_of
-
     data = file.path.read_bytes()
     is_declared = http_content_type_encoding(file.content_type) or html_body_declared_encoding(data)
     page = LexborHTMLParser(html_to_unicode(file.content_type, data)[1] if is_declared else file.decoded())
@@ -92,8 +84,6 @@ def html(file: File) -> Iterator[str]:
 
 
 def pdf(file: File) -> Iterator[str]:
-    import pypdfium2
-
     try:
         count, without_text = len(document := pypdfium2.PdfDocument(file.path)), []
     except pypdfium2.PdfiumError as error:
@@ -150,8 +140,6 @@ def reader_for(file: File, name: str) -> Reader:
 
 def read(source: Path, name: str, content_type: str, target: Path) -> str:
     """Write the text to `target`. Returns its own title and a note, as JSON. Raises `PlatformError`."""
-    import anydoc
-
     file, has_text = File(source, content_type), False
     try:
         with target.open("w", encoding="utf-8") as output:
@@ -159,7 +147,7 @@ def read(source: Path, name: str, content_type: str, target: Path) -> str:
                 text = CONTROLS.sub("", "\n".join(line.rstrip() for line in re.split(r"\r\n?|[\n\f\v]", text)))
                 output.write(re.sub(r"\n{3,}", "\n\n", text))
                 has_text = has_text or bool(text.strip())
-    except (PlatformError, MemoryError, OSError):
+    except PlatformError, MemoryError, OSError:
         raise
     except anydoc.EncryptedError:
         raise PlatformError(LOCKED) from None

@@ -70,7 +70,7 @@ def entries(body: bytes) -> str:
         if (body := body.removeprefix(b"\xef\xbb\xbf").lstrip()).startswith(b"http"):
             return "\n".join(["urlset", *body.decode().split()])
         root = ElementTree.fromstring(body)
-    except (MemoryError, RecursionError):
+    except MemoryError, RecursionError:
         raise
     except Exception:  # Three formats, each with errors of its own.
         raise PlatformError("It is not a sitemap.") from None

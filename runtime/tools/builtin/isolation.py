@@ -7,7 +7,6 @@ import asyncio
 import resource
 import sys
 from collections.abc import Callable
-from typing import TypeVarTuple
 from weakref import WeakValueDictionary
 
 import anyio.to_process
@@ -17,12 +16,11 @@ from builder import limits
 from builder.errors import PlatformError
 from runtime.tools import context
 
-Arguments = TypeVarTuple("Arguments")
 places: RunVar[asyncio.Semaphore] = RunVar("parser_places")
 conversations: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
-async def isolated(function: Callable[[*Arguments], str], *arguments: *Arguments) -> str:
+async def isolated[*Arguments](function: Callable[[*Arguments], str], *arguments: *Arguments) -> str:
     """A conversation gets one process at a time, so that its parallel calls leave the rest to others."""
     if not places.get(None):
         places.set(asyncio.Semaphore(limits.PARSER_PROCESSES))
@@ -30,7 +28,9 @@ async def isolated(function: Callable[[*Arguments], str], *arguments: *Arguments
         return await apart(function, *arguments)
 
 
-async def apart(function: Callable[[*Arguments], str], *arguments: *Arguments, is_large: bool = False) -> str:
+async def apart[*Arguments](
+    function: Callable[[*Arguments], str], *arguments: *Arguments, is_large: bool = False
+) -> str:
     """`is_large` gives it the time and memory for a whole document."""
     seconds = limits.READER_SECONDS if is_large else limits.PARSER_SECONDS
     memory = limits.READER_MEMORY_BYTES if is_large else limits.PARSER_MEMORY_BYTES
@@ -42,7 +42,7 @@ async def apart(function: Callable[[*Arguments], str], *arguments: *Arguments, i
             )
     except TimeoutError:
         cause = f"takes more than {seconds} seconds to read"
-    except (MemoryError, anyio.BrokenWorkerProcess):
+    except MemoryError, anyio.BrokenWorkerProcess:
         cause = "takes too much memory to read"
     except RecursionError:
         cause = "is nested too deeply"

@@ -1,7 +1,7 @@
 """Calls a search or weather service."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -10,15 +10,13 @@ from builder.services import SERVICES, Access
 from runtime import outbound
 from runtime.tools.builtin.fetching import Unreachable, body_of, reaching
 
-T = TypeVar("T")
-
 
 def keyless(name: str, configured: Mapping[str, Access]) -> Access:
     """A service that works without being set up."""
     return configured.get(name) or Access(SERVICES[name].label, SERVICES[name].default_url)
 
 
-async def ask(access: Access, path: str, shape: type[T], method: str = "GET", **request: Any) -> T:
+async def ask[T](access: Access, path: str, shape: type[T], method: str = "GET", **request: Any) -> T:
     """The service's JSON answer. No redirect is followed, for the key is bound to its address."""
     client = outbound.session(private=access.private)
     async with (
@@ -32,7 +30,7 @@ async def ask(access: Access, path: str, shape: type[T], method: str = "GET", **
         body = body.replace(access.key.encode(), b"[key]")
     try:
         return msgspec.json.decode(body, type=shape)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         raise Unreachable(f"{access.label} did not answer in its usual format.") from None
 
 

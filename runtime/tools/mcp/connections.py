@@ -42,9 +42,9 @@ class Target(NamedTuple):
         return f"The MCP server {self.server}"
 
 
-pool: dict[tuple[asyncio.AbstractEventLoop, Target], "Connection"] = {}
+pool: dict[tuple[asyncio.AbstractEventLoop, Target], Connection] = {}
 """Those that take new calls, the one unused for longest first."""
-alive: set["Connection"] = set()
+alive: set[Connection] = set()
 
 
 class Connection:

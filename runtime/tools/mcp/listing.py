@@ -27,7 +27,7 @@ class Listed:
         """If not, the arguments are left for the server to check."""
         try:
             parameters.checked(self.schema)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return False
         return True
 

@@ -64,7 +64,7 @@ def power(base: Number, exponent: Number) -> Number:
         raise OverflowError
     try:
         return inexact(Context(prec=40, traps=[Overflow, Underflow]).power(decimal(base), decimal(exponent)))
-    except (Overflow, Underflow):
+    except Overflow, Underflow:
         raise OverflowError from None
 
 

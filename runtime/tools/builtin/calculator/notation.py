@@ -58,7 +58,7 @@ def parse(written: str) -> ast.expr:
             raise ToolException(f"Unknown name or symbol {name!r}. {HOW} Known: {', '.join([*CONSTANTS, *FUNCTIONS])}.")
     try:
         tree = ast.parse(text, mode="eval").body
-    except (SyntaxError, RecursionError, MemoryError):
+    except SyntaxError, RecursionError, MemoryError:
         raise ToolException(f"The expression is malformed or nested too deeply. {HOW}") from None
     for node in ast.walk(tree):
         match node:

@@ -2,15 +2,13 @@
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from langchain_core.tools import ToolException
+lazy from pint import PintError, Unit, UnitRegistry
 
 from runtime.tools.builtin.calculator.arithmetic import show
 from runtime.tools.builtin.calculator.functions import Number, decimal, inexact
-
-if TYPE_CHECKING:
-    from pint import Unit, UnitRegistry
 
 # Pint evaluates arithmetic in a unit's name, so a power is held to one digit.
 WORD = r"[a-zµμ°][a-z_]{0,24}(?:\^?[23]|[²³])?"
@@ -47,15 +45,11 @@ def split(text: str) -> tuple[str, ...] | None:
 
 
 @cache
-def registry() -> "UnitRegistry[Any]":
-    from pint import UnitRegistry
-
+def registry() -> UnitRegistry[Any]:
     return UnitRegistry()
 
 
-def find(written: str) -> "Unit":
-    from pint import PintError
-
+def find(written: str) -> Unit:
     if re.fullmatch("[KMGT]b", written):
         raise ToolException(f"{written} is ambiguous. Write it out, as in megabit or megabyte.")
     name = ALIASES.get(re.sub(r"^(?:°|degrees? |deg ) ?(?=.)", "", written.lower()), written)
@@ -66,15 +60,13 @@ def find(written: str) -> "Unit":
             unit = registry().Unit(spelling)
             registry().get_root_units(unit)  # Some products parse yet have no definition, such as dB squared.
             return unit
-        except (PintError, ValueError, TypeError, AssertionError):
+        except PintError, ValueError, TypeError, AssertionError:
             continue
     raise ToolException(f"Unknown unit {written!r}. Write its name in full, like kilometer, pound or mile/hour.")
 
 
 def convert(amount: Number, source: str, target: str) -> str:
     """The answer names both units as they were read, so that a misread symbol shows."""
-    from pint import PintError
-
     old, new = find(source), find(target)
     old_name, new_name = (LABELS.get(str(unit), str(unit)).replace("_", " ") for unit in (old, new))
     try:
@@ -82,9 +74,9 @@ def convert(amount: Number, source: str, target: str) -> str:
         if registry().get_root_units(old)[1] != registry().get_root_units(new)[1]:
             raise PintError
         result = inexact(registry().Quantity(inexact(amount), old).to(new).magnitude)
-    except (PintError, AssertionError):  # Pint asserts on a product with a logarithmic unit.
+    except PintError, AssertionError:  # Pint asserts on a product with a logarithmic unit.
         raise ToolException(f"Cannot convert {old_name} to {new_name}: they measure different things.") from None
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise ToolException(f"The amount is out of range for {old_name} to {new_name}.") from None
     if old.dimensionality == "[temperature]":
         if round(registry().Quantity(inexact(amount), old).to("kelvin").magnitude, 10) < 0 and "delta" not in old_name:

@@ -42,5 +42,5 @@ async def clock(
                 return spans.add(moment, amount, spans.find_unit(unit))
             case "now" | "format":
                 return moments.describe(moment, pattern and moments.formatted(moment, pattern))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise ToolException("The date is out of range: years run from 1 to 9999.") from None

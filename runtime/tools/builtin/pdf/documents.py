@@ -4,29 +4,25 @@ import io
 import re
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+
+lazy from pypdf import PdfReader
+lazy from pypdf.errors import LimitReachedError
 
 from builder import limits
 from builder.errors import PlatformError
-
-if TYPE_CHECKING:
-    from pypdf import PdfReader
 
 FACTS = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer", "CreationDate", "ModDate")
 NO_TEXT = "(No text: blank, or a scanned image.)"
 
 
 def read(body: bytes, extract: str, first: int, last: int, offset: int) -> str:
-    from pypdf import PdfReader
-    from pypdf.errors import LimitReachedError
-
     try:
         pdf = PdfReader(io.BytesIO(body))
         # Many PDFs are encrypted only to restrict editing, and open with an empty password.
         if pdf.is_encrypted and not pdf.decrypt(""):
             raise PlatformError("The PDF is encrypted and needs a password. Ask for a copy without one.")
         return info(pdf) if extract == "info" else text(pdf, first, last, offset)
-    except (PlatformError, MemoryError):
+    except PlatformError, MemoryError:
         raise
     except LimitReachedError:
         raise PlatformError("The PDF is too large or too complex once it is unpacked.") from None
@@ -34,14 +30,14 @@ def read(body: bytes, extract: str, first: int, last: int, offset: int) -> str:
         raise PlatformError("The PDF is damaged and cannot be read.") from None
 
 
-def info(pdf: "PdfReader") -> str:
+def info(pdf: PdfReader) -> str:
     stored: Mapping[str, object] = pdf.metadata or {}
     facts = {name: str(stored[f"/{name}"])[:500] for name in FACTS if f"/{name}" in stored}
     lines = [f"Pages: {len(pdf.pages)}", *(f"{name}: {value}" for name, value in facts.items() if value)]
     return re.sub(r"(?<=Date: )D:(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", "\n".join(lines))
 
 
-def text(pdf: "PdfReader", first: int, last: int, offset: int) -> str:
+def text(pdf: PdfReader, first: int, last: int, offset: int) -> str:
     """Reads only the pages that fit in one result. `offset` counts within the first."""
     count = len(pdf.pages)
     end = min(last or count, count)

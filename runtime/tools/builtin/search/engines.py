@@ -36,7 +36,7 @@ class BraveHit(Struct):
 
 class BraveHits(Struct):
     results: list[BraveHit] = []
-    web: "BraveHits | None" = None
+    web: BraveHits | None = None
 
 
 def without_markup(text: str) -> str:

@@ -1,5 +1,4 @@
 from datetime import date
-from typing import TypeVar
 
 from msgspec import Struct
 
@@ -8,7 +7,6 @@ from runtime.tools.builtin.services import ask
 from runtime.tools.builtin.weather import report
 from runtime.tools.builtin.weather.report import Place, Units
 
-T = TypeVar("T")
 CREDIT = "Credit: Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0."
 IMPERIAL = {"temperature_unit": "fahrenheit", "wind_speed_unit": "mph", "precipitation_unit": "inch"}
 WMO_CODES: dict[int | None, str] = {
@@ -59,11 +57,11 @@ class Forecast(Struct):
     daily: Days
 
 
-async def get(access: Access, path: str, shape: type[T], **params: object) -> T:
+async def get[T](access: Access, path: str, shape: type[T], **params: object) -> T:
     return await ask(access, path, shape, params=params | ({"apikey": access.key} if access.key else {}))
 
 
-async def weather(access: Access, place: Place, units: Units, shape: type[T], **params: object) -> T:
+async def weather[T](access: Access, place: Place, units: Units, shape: type[T], **params: object) -> T:
     params |= {"latitude": place.latitude, "longitude": place.longitude, "timezone": "auto"}
     return await get(access, "/v1/forecast", shape, **params, **(IMPERIAL if units == "imperial" else {}))
 

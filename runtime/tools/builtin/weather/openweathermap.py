@@ -1,7 +1,6 @@
 from collections import defaultdict
 from datetime import UTC, date, datetime
 from statistics import mode
-from typing import TypeVar
 
 from msgspec import Struct, field
 
@@ -10,7 +9,6 @@ from runtime.tools.builtin.services import ask
 from runtime.tools.builtin.weather import report
 from runtime.tools.builtin.weather.report import Place, Units
 
-T = TypeVar("T")
 CREDIT = "Credit: Weather data provided by OpenWeather (https://openweathermap.org/)."
 READINGS_A_DAY = 8
 
@@ -56,7 +54,7 @@ class Forecast(Struct):
     readings: list[Reading] = field(name="list")
 
 
-async def weather(access: Access, path: str, shape: type[T], place: Place, units: Units) -> T:
+async def weather[T](access: Access, path: str, shape: type[T], place: Place, units: Units) -> T:
     params = {"lat": place.latitude, "lon": place.longitude, "units": units, "appid": access.key}
     return await ask(access, f"/data/2.5/{path}", shape, params=params)
 
