@@ -13,7 +13,7 @@ from runtime.knowledge.models import KnowledgeBase
 from runtime.models import Remembered
 from tests.admin.pages import RULES_AGENT
 
-FOR_OPERATORS = {User, Workspace, PrivateOrigin}
+FOR_OPERATORS = [User, Workspace, PrivateOrigin]
 MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]
 SCOPED = [each for each in MODELS if each.values[0] not in FOR_OPERATORS]
 
