@@ -27,7 +27,6 @@ class BaseAdmin(ModelAdmin):
     when_deleted = ""
     """What follows from deleting, on the page that asks."""
 
-    compressed_fields = False
     list_per_page = 50
     show_full_result_count = False
     delete_confirmation_template = delete_selected_confirmation_template = "admin/confirm_delete.html"

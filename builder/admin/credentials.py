@@ -22,8 +22,12 @@ from builder.registry import PROVIDERS, Option
 
 
 def provider_options() -> dict[str, tuple[str, Option]]:
-    """Each provider's own settings, with the provider's name, by the name of their form field."""
-    return {f"{info.name}_{option.name}": (info.name, option) for info in PROVIDERS.values() for option in info.options}
+    """Each provider's own settings, with the provider's name, by the name of their form field.
+
+    The theme's script uses that name as a variable.
+    """
+    options = ((info.name, option) for info in PROVIDERS.values() for option in info.options)
+    return {f"{provider}_{option.name}".replace("-", "_"): (provider, option) for provider, option in options}
 
 
 class ConnectionForm(KeyedForm):

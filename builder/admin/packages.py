@@ -50,8 +50,6 @@ class PackageAdmin(ScopedAdmin):
     when_empty = "Every new agent comes with one, so start by creating an agent."
     when_deleted = "Its steps are deleted too. Deployed versions stay as they are."
     form = PackageForm
-    add_fieldsets: Any = [(None, {"fields": ["agent", "name"]})]
-    fields = ["agent", "name", "position", "order"]
     autocomplete_fields = ["agent"]
     list_display = ["package", "agent_link", "step_names"]
     search_fields = ["name", "agent__name"]
@@ -70,6 +68,9 @@ class PackageAdmin(ScopedAdmin):
     @admin.display(description="Steps")
     def step_names(self, package: Package) -> str:
         return " → ".join(map(str, package.steps.all()))
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["agent", "name", "position", "order"] if obj else ["agent", "name"]
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change)

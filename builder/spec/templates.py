@@ -88,6 +88,9 @@ def compile_template(source: str) -> liquid.Template:
         used = template.filter_names()
     except LiquidError as error:
         raise ValueError(f"is not a valid template: {cause_of(error)}") from None
+    for opening, closing in (("{{", "}"), ("{%", "%}")):  # Liquid would show an unclosed tag as text.
+        if (at := source.rfind(opening)) > source.rfind(closing):
+            raise ValueError(f'is not a valid template: "{source[at:][:30]}" is never closed')
     for name in used:
         if name not in SANDBOX.filters:
             raise ValueError(f'uses the unknown filter "{name}". {suggestion(name, SANDBOX.filters)}')

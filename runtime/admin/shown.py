@@ -8,6 +8,8 @@ from django.contrib.auth.models import User
 from django.db.models import Case, CharField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Cast
 
+from builder.errors import Invalid
+from builder.spec.base import check_size
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, Conversation, SideEffect
 
@@ -35,7 +37,13 @@ def who(conversation: Conversation, member_name: str | None) -> str:
 
 
 def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+    if isinstance(value, str):
+        return value
+    try:
+        check_size(value)
+    except Invalid:
+        return json.dumps(value, ensure_ascii=False)  # Indentation grows with the square of the depth.
+    return json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def exactly(value: Any) -> str:

@@ -13,9 +13,10 @@ from builder.admin import display, roles
 from builder.admin.current import caller_of, user_of
 from builder.admin.forms.options import OPTIONS
 from builder.admin.forms.tools import ToolForm
-from builder.errors import Conflict, PlatformError
+from builder.errors import Conflict, Invalid, PlatformError
 from builder.models import Step
 from builder.roles import RoleDraft, key_of
+from builder.spec.base import check_size
 from runtime.tools import local_servers
 from runtime.workbench.forms import ArgumentsForm, BoundForm
 lazy from runtime.workbench import servers
@@ -66,6 +67,7 @@ def claim(request: HttpRequest, draft: RoleDraft, news: str) -> None:
 
 
 def indented(text: str) -> str:
-    with suppress(msgspec.DecodeError, RecursionError):
+    with suppress(msgspec.DecodeError, RecursionError, Invalid):
+        check_size(msgspec.json.decode(text))
         return msgspec.json.format(text)
     return text

@@ -12,8 +12,9 @@ import msgspec
 from langchain_core.tools import ToolException
 
 from builder import limits
-from builder.errors import PlatformError
+from builder.errors import Invalid, PlatformError
 from builder.spec import tools
+from builder.spec.base import check_size
 from runtime.engine.records import ToolStatus
 from runtime.tools.context import CURRENT, ToolContext
 from runtime.tools.failures import OutcomeUnknown
@@ -94,9 +95,10 @@ def schema_of(name: str, description: str, parameters: dict[str, Any]) -> dict[s
 
 def parse_arguments(text: str) -> Arguments | None:
     try:
-        return msgspec.json.decode(text, type=Arguments)
-    except msgspec.DecodeError, RecursionError:
+        check_size(arguments := msgspec.json.decode(text, type=Arguments))
+    except msgspec.DecodeError, RecursionError, Invalid:
         return None
+    return arguments
 
 
 def as_text(value: Any) -> str:

@@ -166,3 +166,9 @@ def test_who_is_asked(api, refunds, shop, keys, kinds):
     refunds(**keys)
     assert [approval["kind"] for approval in api.start("support").say(call())["approvals"]] == kinds
     assert len(shop.requests) == 1 - len(kinds)
+
+
+def test_arguments_that_are_nested_too_deeply_go_back_to_the_model(api, refunds, shop):
+    refunds(approval="none")
+    turn = api.start("support").say(f'[[call refund {{"order": "A", "amount": {"[ " * 5000}{" ]" * 5000} }}]]')
+    assert ("not a valid JSON object" in turn["messages"][0]["result"], shop.orders) == (True, [])

@@ -53,7 +53,17 @@ def test_a_template_reaches_no_attributes():
 
 
 @pytest.mark.parametrize(
-    "source", ["{% include 'a' %}", "{% render 'a' %}", "{{ s | upcas }}", pytest.param("{% if s %}" * 2000, id="deep")]
+    "source",
+    [
+        "Hi {{ s",
+        "{{ s }} {% if s",
+        "{% if s {{ s }}",
+        "{{ s {% if s %}{% endif %}",
+        "{% include 'a' %}",
+        "{% render 'a' %}",
+        "{{ s | upcas }}",
+        pytest.param("{% if s %}" * 2000, id="deep"),
+    ],
 )
 def test_a_template_that_cannot_run_is_refused_when_it_is_saved(source):
     with pytest.raises(ValueError, match=r"not a valid template|unknown filter"):

@@ -49,7 +49,7 @@ REFUSALS = [
     (call("minify_json", "[NaN]"), "not valid"),
     (call("format_json", " "), "empty"),
     (call("format_json", "[" * 60 + "]" * 60), "nested too deeply"),
-    (call("format_json", "[" * 20_000), "nested too deeply"),
+    (call("format_json", "[" * 20_000 + "]" * 20_000), "nested too deeply"),
     (call("extract_json", ORDER, path="item"), "The keys there: id, items, a.b"),
     (call("extract_json", ORDER, path="items[2]"), "list of 2"),
     (call("json_to_xml", '{"a": "\\u0001"}'), "XML cannot"),
