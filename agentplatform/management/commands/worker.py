@@ -26,17 +26,13 @@ class Command(PlatformCommand):
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # Turns may still need it; `serve` ends it after them.
             threading.Thread(target=end_with_parent, daemon=True).start()
         if options["indexer"]:
-            return index()
+            indexing.run(linger=20)
+            return
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the admin and the API.
         scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
         threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()
         quiet: Any = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
         app.WorkController(pool_cls="solo", concurrency=1, ready_callback=lambda _: tasks.sweep(), **quiet).start()
-        return None
-
-
-def index() -> None:
-    indexing.run(linger=20)
 
 
 def end_with_parent() -> None:
