@@ -16,7 +16,7 @@ from django.db import OperationalError, transaction
 from builder import addresses, crypto, drafts, workers
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
-from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Step, Version
+from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Secret, Step, Version
 from builder.models.agents import free_name
 from builder.spec import short_form
 from builder.spec.agent import WIZARD, AgentSpec
@@ -33,9 +33,12 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.02
 
 
-def apply(caller: Caller, data: Any, environment: str = Environment.PRODUCTION) -> Job:
-    """Create or replace the agent that an agent file's data describes, and deploy it."""
-    return submit(caller, environment, list(STAGES), spec=checked(caller, data).dump())
+def apply(caller: Caller, data: Any, environment: str = Environment.PRODUCTION, **found: Any) -> Job:
+    """Create or replace the agent that an agent file's data describes, and deploy it.
+
+    An import also gives the `warnings` and the `sealed_secrets` that it found.
+    """
+    return submit(caller, environment, list(STAGES), spec=checked(caller, data).dump(), **found)
 
 
 def checked(caller: Caller, data: Any) -> AgentSpec:
@@ -118,7 +121,7 @@ def advance(job_id: int) -> bool:
             STAGES[job.stages[job.stages_done]](job)
             job.stages_done += 1
             if job.stages_done == len(job.stages):
-                job.status, job.spec, job.connection = Job.Status.DONE, None, None
+                job.status, job.spec, job.connection, job.sealed_secrets = Job.Status.DONE, None, None, {}
             job.save()
             return job.status == Job.Status.RUNNING
     except OperationalError:
@@ -133,7 +136,7 @@ def advance(job_id: int) -> bool:
 
 @transaction.atomic
 def fail(job_id: int, cause: str) -> None:
-    ended = {"status": Job.Status.FAILED, "error": cause, "spec": None, "connection": None}
+    ended = {"status": Job.Status.FAILED, "error": cause, "spec": None, "connection": None, "sealed_secrets": {}}
     if Job.objects.filter(pk=job_id, status=Job.Status.RUNNING).update(**ended):
         if heir := Job.objects.filter(agent__staged_by=job_id, status=Job.Status.RUNNING).first():
             Agent.objects.filter(staged_by=job_id).update(staged_by=heir)  # It shares the row; see `create_agent`.
@@ -192,7 +195,8 @@ def publish(job: Job) -> None:
     if job.spec:
         swap_in(job, agent, AgentSpec.parse(job.spec))
     spec = job.version.spec if job.version else drafts.spec_of(agent)
-    job.warnings = drafts.check(job.workspace_id, spec)
+    Secret.add_new(job.workspace_id, job.sealed_secrets)
+    job.warnings += drafts.check(job.workspace_id, spec)
     for origin in origins_of(spec):
         PrivateOrigin.note_saved(Caller(**job.caller), origin)
     job.version = job.version or Version.of(agent, spec, job.caller["name"])

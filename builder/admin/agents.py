@@ -14,8 +14,8 @@ from builder.admin.current import caller_of
 from builder.admin.forms.agents import AgentForm, NewAgentForm, UploadForm, first_task
 from builder.admin.site import site
 from builder.errors import PlatformError
+from builder.importers import reading
 from builder.models import Agent
-from builder.spec import files
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -106,8 +106,8 @@ class AgentAdmin(ScopedAdmin):
         form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
         if form.is_valid():
             try:
-                data = files.read(form.content())
-                job = pipeline.wait(pipeline.apply(caller_of(request), data, form.cleaned_data["environment"]))
+                found = reading.read(caller := caller_of(request), form.content(), form.cleaned_data["slug"])
+                job = pipeline.wait(found.apply(caller, form.cleaned_data["environment"]))
             except PlatformError as error:
                 for line in error.message.splitlines():
                     form.add_error("file", line)

@@ -31,12 +31,12 @@ class JsonParser(BaseParser):
 
 
 class AgentFileParser(JsonParser):
-    """YAML or JSON under any content type, so that `curl --data-binary @agent.yaml` is enough."""
+    """The bytes of a file under any content type, so that `curl --data-binary @agent.yaml` is enough."""
 
     media_type = "*/*"
 
     def read(self, content: bytes) -> Any:
-        return files.read(content)
+        return content
 
 
 class AnyAccept(DefaultContentNegotiation):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer, extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.request import Request
@@ -14,11 +15,13 @@ from builder.api.parsers import AgentFileParser
 from builder.api.schema import spec_body
 from builder.caller import Caller
 from builder.errors import Invalid, Problem
+from builder.importers import reading
 from builder.models import Agent, Deployment, Environment, Job, Version
 from builder.spec.agent import AgentSpec
 from builder.spec.short_form import ShortForm
 
 ENVIRONMENT = OpenApiParameter("environment", enum=Environment.values)
+SLUG = OpenApiParameter("slug", description="In place of the slug that the file gives or implies.")
 AGENT_FILE = PolymorphicProxySerializer("AgentFile", [spec_body(ShortForm), spec_body(AgentSpec)], None)
 
 
@@ -28,6 +31,10 @@ class EnvironmentSerializer(Strict):
         default=Environment.PRODUCTION.value,
         error_messages={"invalid_choice": f"must be {' or '.join(Environment.values)}"},
     )
+
+
+class ApplySerializer(EnvironmentSerializer):
+    slug = serializers.CharField(default="", allow_blank=True)
 
 
 class DeploySerializer(EnvironmentSerializer):
@@ -54,15 +61,24 @@ class ApplyView(APIView):
     @extend_schema(
         operation_id="apply",
         tags=["agents"],
-        parameters=[ENVIRONMENT],
-        request={"application/json": AGENT_FILE, "application/yaml": AGENT_FILE},
+        parameters=[ENVIRONMENT, SLUG],
+        request={
+            "application/json": AGENT_FILE,
+            "application/yaml": AGENT_FILE,
+            "application/zip": OpenApiTypes.BINARY,
+        },
         responses=OutcomeSerializer,
     )
     def post(self, request: Request) -> Response:
-        """Create or update an agent from an agent file, deploy it and wait. An unchanged file makes no new version."""
+        """Create or update an agent from an agent file or another product's export, deploy it and wait.
+
+        An unchanged file makes no new version.
+        """
         caller: Any = request.auth
         query = {key: value for key, value in request.query_params.items() if key != "workspace"}
-        job = pipeline.apply(caller, request.data, **EnvironmentSerializer(data=query).checked())
+        wanted = ApplySerializer(data=query).checked()
+        content: Any = request.data or b"{}"
+        job = reading.read(caller, content, wanted["slug"]).apply(caller, wanted["environment"])
         return Response(OutcomeSerializer(pipeline.wait(job)).data)
 
 

@@ -241,6 +241,14 @@ class Secret(Scoped):
         if not self.sealed_value:
             raise Invalid(Problem(("value",), "must not be empty"))
 
+    @classmethod
+    def add_new(cls, workspace_id: int, sealed: dict[str, str]) -> None:
+        """Store sealed values by name. Raises `Conflict` rather than overwrite another value."""
+        for name, value in sealed.items():
+            row, _ = cls.objects.get_or_create(workspace_id=workspace_id, name=name, defaults={"sealed_value": value})
+            if crypto.unseal(row.sealed_value) != crypto.unseal(value):
+                raise Conflict(f'The secret "{name}" was set in the meantime. Apply the file again.')
+
 
 class ApiKey(Scoped):
     """Only its hash is stored, so the key is shown once."""

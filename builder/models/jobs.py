@@ -21,6 +21,7 @@ class Job(Scoped):
 
     spec = models.JSONField(null=True, help_text="What to build, if not the agent's draft or a version.")
     connection = models.JSONField(null=True, help_text="A connection to make for it, with the key sealed.")
+    sealed_secrets = models.JSONField(default=dict, help_text="Secrets that an import found, by name.")
     always_new = models.BooleanField(default=False, help_text="If the slug is taken, take another.")
     agent = models.ForeignKey("builder.Agent", models.SET_NULL, null=True, related_name="+")
     version = models.ForeignKey("builder.Version", models.SET_NULL, null=True, related_name="+")

@@ -66,8 +66,6 @@ def read(content: bytes) -> Any:
     """The plain data in an agent file. Raises `PlatformError` with the line and the cause."""
     if len(content) > limits.AGENT_FILE_BYTES:
         raise TooLarge(f"An agent file may be at most {limits.AGENT_FILE_BYTES // 10**6} MB.")
-    if content.startswith(b"PK\x03\x04"):
-        raise PlatformError("This is a ZIP archive. An agent file is YAML or JSON text.")
     try:
         data = read_json(content)
     except NotJson:

@@ -19,7 +19,7 @@ def test_apply_prints_the_link_and_the_warnings(command, settings):
         ("name: A\nmodel: {connection: gone}", 'model.connection: there is no connection "gone"'),
         ("name: A\n  intro: [", "Line 2"),
         ("name: Agent Father", "the wizard's"),
-        ("PK\x03\x04", "ZIP archive"),
+        ("PK\x03\x04", "The archive is damaged"),
         ('{"agents": [], "startAgent": "a"}', "agents: unknown key"),
         ("", "at least a name"),
     ],

@@ -10,15 +10,18 @@ from agentplatform.management.base import PlatformCommand, add_workspace_option,
 from builder import limits, links, pipeline
 from builder.api.releases import OutcomeSerializer
 from builder.errors import PlatformError
+from builder.importers import reading
 from builder.models import Environment
-from builder.spec import files
 
 
 class Command(PlatformCommand):
     help = "Create or update an agent from an agent file, deploy it and wait. An unchanged file makes no new version."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", metavar="FILE", help="YAML or JSON; - for standard input")
+        parser.add_argument(
+            "file", metavar="FILE", help="an agent file, or an export from EDDI or Rowboat; - for standard input"
+        )
+        parser.add_argument("--slug", default="", help="in place of the slug that the file gives or implies")
         parser.add_argument(
             "--env", choices=Environment.values, default=Environment.PRODUCTION.value, help="default: %(default)s"
         )
@@ -26,11 +29,12 @@ class Command(PlatformCommand):
         add_workspace_option(parser)
 
     def run(self, **options: Any) -> None:
-        data = files.read(content_of(options["file"]))
+        content = content_of(options["file"])
         with transaction.atomic():  # A bad file must not leave a new workspace behind.
             caller = operator_in(options["workspace"], create=True)
-            pipeline.checked(caller, data)
-        job: Any = pipeline.wait(pipeline.apply(caller, data, options["env"]))
+            found = reading.read(caller, content, options["slug"])
+            pipeline.checked(caller, found.data)
+        job: Any = pipeline.wait(found.apply(caller, options["env"]))
         if options["json"]:
             self.stdout.write(json.dumps(OutcomeSerializer(job).data))
             return

@@ -135,8 +135,13 @@ def environment_field() -> forms.ChoiceField:
 class UploadForm(forms.Form):
     file = forms.FileField(
         label="Agent file",
-        help_text="YAML or JSON, as “Download agent file” gives it.",
-        widget=widgets.UnfoldAdminFileFieldWidget({"accept": ".yaml,.yml,.json"}),
+        help_text="YAML or JSON, as “Download agent file” gives it, or an export from EDDI (ZIP) or Rowboat (JSON).",
+        widget=widgets.UnfoldAdminFileFieldWidget({"accept": ".yaml,.yml,.json,.zip"}),
+    )
+    slug = forms.CharField(
+        required=False,
+        help_text="Its name in links and in the API. Empty: the file's own.",
+        widget=widgets.UnfoldAdminTextInputWidget,
     )
     environment = environment_field()
 
