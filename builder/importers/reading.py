@@ -14,7 +14,7 @@ from builder.spec import files
 from builder.spec.agent import WIZARD, slug_of
 from builder.spec.base import check_size, snake_case
 
-FORMATS: dict[str, str] = {}
+FORMATS = {"Rowboat": "builder.importers.rowboat"}
 """The module for each other product's files. It has `recognises(source) -> bool` and `convert(source, notes)`, which
 gives an agent file's data or raises `PlatformError`. A source is an `Archive`, or a JSON or YAML file's mapping."""
 
