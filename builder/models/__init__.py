@@ -2,7 +2,7 @@ from builder.models.agents import Agent, Package
 from builder.models.credentials import ApiKey, Connection, PrivateOrigin, Secret
 from builder.models.installation import Setting
 from builder.models.jobs import Job
-from builder.models.releases import Deployment, Environment, Version
+from builder.models.releases import TRIAL, Canary, Deployment, Environment, Version
 from builder.models.services import ToolService
 from builder.models.steps import (
     STEP_MODELS,
@@ -18,7 +18,29 @@ from builder.models.steps import (
 from builder.models.workspaces import Membership, Workspace
 
 __all__ = [
-    "STEP_MODELS", "Agent", "ApiKey", "Connection", "Deployment", "Environment", "Flow", "HttpCallSet", "Job",
-    "LangChainTask", "Membership", "OutputSet", "Package", "Parser", "PrivateOrigin", "PropertySet", "RuleSet",
-    "Secret", "Setting", "Step", "ToolService", "Version", "Workspace",
+    "STEP_MODELS",
+    "TRIAL",
+    "Agent",
+    "ApiKey",
+    "Canary",
+    "Connection",
+    "Deployment",
+    "Environment",
+    "Flow",
+    "HttpCallSet",
+    "Job",
+    "LangChainTask",
+    "Membership",
+    "OutputSet",
+    "Package",
+    "Parser",
+    "PrivateOrigin",
+    "PropertySet",
+    "RuleSet",
+    "Secret",
+    "Setting",
+    "Step",
+    "ToolService",
+    "Version",
+    "Workspace",
 ]  # fmt: skip

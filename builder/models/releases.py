@@ -1,11 +1,11 @@
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from django.db import models
 
 from builder.errors import Invalid
 from builder.models.agents import Agent
-from builder.models.workspaces import Scoped
+from builder.models.workspaces import Scoped, ScopedQuerySet
 from builder.spec.agent import AgentSpec, ShippedSpec
 
 
@@ -14,20 +14,40 @@ class Environment(models.TextChoices):
     TEST = "test"
 
 
+TRIAL = "trial"
+"""The environment of the playground. It serves the draft, makes no side effects, and is listed nowhere."""
+
+
+class Without(models.Manager.from_queryset(ScopedQuerySet)):  # type: ignore[misc]
+    """Hides the playground's rows from every query that does not ask for them."""
+
+    def get_queryset(self) -> Any:
+        return super().get_queryset().exclude(**self.model.OF_TRIALS)
+
+
 class Version(Scoped):
     """One validated, self-contained spec. It never changes, and holds no secret."""
 
     VISIBLE: dict[str, Any] = {"agent__shipped": False}
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="versions")
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(help_text="0 for a draft that the playground runs.")
     data = models.JSONField()
     connections = models.JSONField(default=list, help_text="The names it uses; an empty one means the default.")
     author = models.CharField(max_length=200)
+    note = models.CharField(max_length=500, blank=True, default="")
+
+    OF_TRIALS = {"number": 0}
+    objects: ClassVar[Any] = Without()
+    with_trials = models.Manager["Version"]()
 
     class Meta:
         ordering = ["-id"]
-        constraints = [models.UniqueConstraint(fields=["agent", "number"], name="one_version_number")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "number"], condition=models.Q(number__gt=0), name="one_version_number"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.agent} v{self.number}"
@@ -67,6 +87,11 @@ class Deployment(Scoped):
     environment = models.CharField(max_length=20, choices=Environment, default=Environment.PRODUCTION)
     version = models.ForeignKey(Version, models.CASCADE, related_name="deployments")
     deployed_at = models.DateTimeField("deployed", auto_now=True)
+    earlier = models.JSONField(default=list, help_text="The ids of the versions that it served before, oldest first.")
+
+    OF_TRIALS = {"environment": TRIAL}
+    objects: ClassVar[Any] = Without()
+    with_trials = models.Manager["Deployment"]()
 
     class Meta:
         ordering = ["-deployed_at"]
@@ -74,3 +99,22 @@ class Deployment(Scoped):
 
     def __str__(self) -> str:
         return f"{self.version} in {self.environment}"
+
+
+class Canary(Scoped):
+    """A version on trial with a share of production's conversations. A conversation's id decides its side."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="canaries")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    against = models.ForeignKey(Version, models.CASCADE, related_name="+", help_text="The live version.")
+    percent = models.PositiveSmallIntegerField()
+    ended_at = models.DateTimeField(null=True)
+    outcome = models.CharField(max_length=500, blank=True, help_text="How it ended.")
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "canaries"
+        constraints = [models.UniqueConstraint(fields=["agent"], condition=models.Q(ended_at=None), name="one_canary")]
+
+    def __str__(self) -> str:
+        return f"{self.version} for {self.percent}% of conversations"

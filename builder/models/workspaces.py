@@ -17,6 +17,7 @@ class Workspace(models.Model):
 
     name = models.CharField(max_length=200)
     slug = models.SlugField(unique=True, help_text="Its name in links and for the command line's --workspace.")
+    budgets = models.TextField(default="{}", editable=False, help_text="A Budgets spec, which every turn reads.")
 
     objects = WorkspaceQuerySet.as_manager()
 

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from builder import limits
 from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled
+from builder.spec.budgets import Budget
 from builder.spec.flow import FlowStep
 from builder.spec.http_step import HttpStep
 from builder.spec.interview import CreateAgentStep, InterviewStep
@@ -72,6 +73,12 @@ class Profile(Spec):
         title="Visitors' tokens per day",
         description="What all visitors of a public agent may use together, per UTC day.",
     )
+    budget: Budget | None = Field(
+        None,
+        title="Budget",
+        description="For all of its conversations together. Once it is spent, messages are refused.",
+    )
+    user_budget: Budget | None = Field(None, title="Budget for each user")
 
     @classmethod
     def respell(cls, data: dict[str, Any]) -> dict[str, Any]:

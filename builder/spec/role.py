@@ -111,10 +111,10 @@ class Role(Spec):
         ["*"], title="May hand off to", description="Members and pipelines of its team. Use * for all of them."
     )
     log_requests: bool = Field(
-        False, title="Log requests", description="Keep what was sent to the model, to read in the conversation."
+        True, title="Log requests", description="Keep what was sent to the model in each turn's trace."
     )
     log_responses: bool = Field(
-        False, title="Log responses", description="Keep what the model answered, to read in the conversation."
+        True, title="Log responses", description="Keep what the model answered in each turn's trace."
     )
 
     @model_validator(mode="after")

@@ -75,7 +75,7 @@ class Member(Role):
         """With the task's model, as far as it names none of its own."""
         own = self.model.model_dump(exclude_defaults=True)
         model = self.model if self.model.connection else task.model.model_copy(update=own)
-        logs = {name: getattr(self, name) or getattr(task, name) for name in ("log_requests", "log_responses")}
+        logs = {name: getattr(self, name) and getattr(task, name) for name in ("log_requests", "log_responses")}
         return self.model_copy(update={"model": model, "fallbacks": self.fallbacks or task.fallbacks, **logs})
 
 

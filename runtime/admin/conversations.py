@@ -106,8 +106,8 @@ class ConversationAdmin(RecordAdmin):
 
 
 def shown_turn(turn: Turn, calls: list[Approval | SideEffect]) -> dict[str, Any]:
-    record, log = turn.record, turn.log_entries
-    internal = [entry["body"] for entry in log if entry["kind"] == "internal"]
+    record, log = turn.record, turn.trace_entries
+    internal = [entry for entry in log if entry["kind"] == "internal"]
     # An internal message comes before the public one that has its position.
     placed = [(each["at"], msgspec.convert(each["message"], Part)) for each in internal]
     placed += enumerate(record.messages)
@@ -119,7 +119,6 @@ def shown_turn(turn: Turn, calls: list[Approval | SideEffect]) -> dict[str, Any]
         "parts": [shown_part(part) for _, part in sorted(placed, key=lambda each: each[0])],
         "calls": [shown.call(row) for row in calls if row.turn_number == turn.number],
         "outputs": [(name, as_text(value)) for name, value in record.outputs.items()],
-        "log": [entry | {"body": as_text(entry["body"])} for entry in log if entry["kind"] != "internal"],
     }
 
 

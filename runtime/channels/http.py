@@ -112,7 +112,7 @@ async def deliver(exchange: Exchange, turn: Reference, *, stream: bool) -> None:
 def status_of(record: TurnRecord) -> int:
     if not record.error:
         return 200
-    statuses = {"model_timeout": 504, "conversation_ended": 410, "internal_error": 500}
+    statuses = {"model_timeout": 504, "conversation_ended": 410, "budget_exceeded": 429, "internal_error": 500}
     return statuses.get(record.error.code, 502)
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -34,6 +35,7 @@ class Call:
         self.use = ToolUse(self.id, self.name, asked.function.arguments if self.arguments is None else self.arguments)
         self.result: Result | None = None
         self.approval: Approval | None = None
+        self.started = time.monotonic()
 
         # The call goes back to the provider with every later request, and strict ones refuse a malformed one.
         asked.function.name = re.sub(r"[^\w-]", "_", self.name, flags=re.ASCII)[:64] or "unnamed"
@@ -68,7 +70,10 @@ class Call:
 
     async def run(self) -> None:
         spec, perform = self.tool.spec, partial(self.tool.run, self.complete, self.context)
-        self.use.status = "running"
+        self.use.status, self.started = "running", time.monotonic()
+        if (mocked := self.turn.mocked(self.name, reads=spec.reads)) is not None:
+            self.use.mock = True
+            return self.end(Result(mocked))
         if spec.reads:
             return self.end(await perform())
         approved_by = self.approval.kind if self.approval else "none"
@@ -76,7 +81,7 @@ class Call:
         return self.end(await self.turn.act(effect, perform))
 
     def end(self, result: Result) -> None:
-        self.result = result
+        self.result, self.use.ms = result, round(1000 * (time.monotonic() - self.started))
         self.turn.journal.write(self.key, result)
         self.turn.transcript.end_tool(self.use, result.text, result.status)
 

@@ -56,7 +56,7 @@ class Loop:
             self.tools = self.tools | {RAG_SEARCH: pkgutil.resolve_name(SEARCH)(member.role.knowledge, turn)}
         self.schemas = [*(tool.schema for tool in self.tools.values()), *member.team_tools.values()]
         for trouble in troubles:
-            self.model.note("tools_missing", {"cause": trouble})
+            self.model.note(trouble)
         recap = await summary.recap(self.model)
         parts = [member.prompt.text(turn, is_new=self.seat.is_new), MISSING_TOOLS if troubles else "", recap]
         self.system = [Message("system", prompt)] if (prompt := "\n\n".join(filter(None, parts))) else []

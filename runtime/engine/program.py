@@ -75,8 +75,8 @@ class Program:
     async def run(self, turn: Turn) -> None:
         """Run every step. If one raises, `turn.state` is half changed and must not be kept."""
         take_message(turn)
-        if turn.state.seen_by_version != self.version:
-            turn.state.seen, turn.state.seen_by_version = {}, self.version
+        if turn.state.seen_by_version != self.version_id:
+            turn.state.seen, turn.state.seen_by_version = {}, self.version_id
         if self.reads_past:
             turn.past = await turn.host.past(turn)
         try:

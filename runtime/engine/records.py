@@ -32,6 +32,7 @@ class ToolUse(Sent, tag="tool"):
     result: str | None = None
     status: ToolStatus = "running"
     mock: bool = False
+    ms: int = 0
 
 
 class Stage(Struct, tag="progress"):
@@ -102,6 +103,17 @@ class Usage(Struct):
         return Usage(self.prompt + other.prompt, self.completion + other.completion, self.total + other.total)
 
 
+class Spent(Struct):
+    """What calls to models count against budgets."""
+
+    tokens: int = 0
+    cost: float = 0
+    unpriced_tokens: int = 0
+
+    def plus(self, tokens: int, cost: float | None) -> Spent:
+        return Spent(self.tokens + tokens, self.cost + (cost or 0), self.unpriced_tokens + tokens * (cost is None))
+
+
 class Failure(Struct):
     code: str
     message: str
@@ -128,6 +140,8 @@ class TurnRecord(Struct):
     usage: Usage = msgspec.field(default_factory=Usage)
     cost: float | None = None
     """In US dollars. None if no model was asked, or the price of one is unknown."""
+    duration_ms: int = 0
+    """Without the time in which it waited for an approval or for earlier turns."""
     error: Failure | None = None
     retry: bool = False
     """It takes the place of the turn before it."""

@@ -81,6 +81,6 @@ async def summarise(model: TaskModel, so_far: str, batch: list[str], until: int)
         )
     except ModelFailure as failure:
         log.warning("The history could not be summarised. %s", failure.message)
-        writer.note("summary_failed", {"cause": failure.message})
+        writer.note(f"The history could not be summarised. {failure.message}")
         return ""
     return shortened(answer.content.strip(), SUMMARY_CHARACTERS)

@@ -9,13 +9,15 @@ from builder.spec.agent import Profile
 from builder.spec.expressions import Term
 from builder.spec.tools import Approver
 from runtime.engine.journal import Journal
-from runtime.engine.records import HIDDEN, Approval, TurnRecord
+from runtime.engine.records import HIDDEN, Approval, Spent, TurnRecord
 from runtime.engine.state import Memory, Offer, State
+from runtime.engine.traces import Entry
 from runtime.engine.transcript import Transcript
 from runtime.providers.base import Endpoint, Message
 from runtime.tools.context import Resources, ToolContext
 from runtime.tools.running import Result
 
+MOCKED = '{"ok": true}'
 Requests = dict[str, tuple[Approval, int]]
 """By the call's key: what is to be approved, and the seconds after which that expires."""
 
@@ -46,6 +48,9 @@ class Host(Protocol):
 
     async def decisions(self, turn: Turn, requests: Requests) -> dict[str, str]:
         """The statuses of those that are decided. If none is, the turn pauses and this does not return."""
+
+    async def afford(self, turn: Turn) -> None:
+        """Before each call to a model. Raises `PlatformError` if a budget is spent."""
 
     async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:
         """Perform it at most once, whatever crashes, unless it is idempotent."""
@@ -84,7 +89,10 @@ class Turn:
     to_remember: dict[str, Any] = field(default_factory=dict)
     answers: list[Message] = field(default_factory=list)
     """What later turns show the model as the agent's side of this one."""
-    log: list[dict[str, Any]] = field(default_factory=list)
+    trace: list[Entry] = field(default_factory=list)
+    uncharged: Spent = field(default_factory=Spent)
+    mocks: dict[str, str] | None = None
+    """Set in a trial, where no side effect is real: the results to give, by the tool's name."""
     acted: bool = False
     """Whether it did something that later turns must know of, however it ends. `state.notes` is then kept."""
     in_course: bool = False
@@ -119,6 +127,10 @@ class Turn:
         if secret and secret.casefold() in self.memory.input.casefold():
             self.record.input = self.memory.input = HIDDEN
             self.memory.expressions = [Term("unknown", (Term(HIDDEN),))]
+            self.trace = [entry for entry in self.trace if entry["kind"] == "rule"]
+
+    def note(self, kind: str, **facts: Any) -> None:
+        self.trace.append({"kind": kind, "at": len(self.record.messages), **facts})
 
     def trigger(self, *actions: str) -> None:
         self.memory.actions = list(dict.fromkeys([*self.memory.actions, *actions]))
@@ -131,6 +143,10 @@ class Turn:
         if text.strip():
             self.transcript.end_message(text)
             self.answers.append(Message("assistant", text))
+
+    def mocked(self, tool: str, *, reads: bool) -> str | None:
+        """What a trial gives in place of the tool's result. None if the tool is to run."""
+        return None if self.mocks is None else self.mocks.get(tool, None if reads else MOCKED)
 
     async def act(self, effect: Effect, perform: Callable[[], Awaitable[Result]]) -> Result:
         """The result of a side effect: from the journal if it has one, and otherwise by performing it."""

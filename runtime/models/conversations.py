@@ -8,6 +8,7 @@ from django.db import models
 
 from builder.models import Agent, Environment, Version
 from builder.models.workspaces import Scoped
+from runtime.engine import traces
 from runtime.engine.records import TurnRecord
 from runtime.engine.state import decode_state
 
@@ -75,7 +76,7 @@ class Turn(models.Model):
 
     exchange = models.TextField(null=True, help_text="What later turns show the model of it.")  # noqa: DJ001
     expressions = models.TextField(default="[]")
-    log = models.TextField(blank=True, help_text="The model's requests and responses, if a task logs them.")
+    trace = models.BinaryField(default=b"", help_text="See `runtime.engine.traces`.")
     tokens = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True)
@@ -100,6 +101,11 @@ class Turn(models.Model):
         return msgspec.json.decode(self.data, type=TurnRecord)
 
     @property
-    def log_entries(self) -> list[dict[str, Any]]:
-        """Each has `kind` (request or response), `task` and `body`."""
-        return msgspec.json.decode(self.log or "[]", type=list[dict[str, Any]])
+    def trace_entries(self) -> list[traces.Entry]:
+        return traces.unpack(self.trace)
+
+    def trace_steps(self) -> list[traces.Entry]:
+        entries = self.trace_entries
+        earlier = Turn.objects.filter(conversation_id=self.conversation_id, number__in=traces.turns_named(entries))
+        exchanges = {number: exchange or "[]" for number, exchange in earlier.values_list("number", "exchange")}
+        return traces.steps_of(self.record, entries, exchanges)

@@ -9,7 +9,7 @@ from builder import limits
 from builder.registry import PROVIDERS
 from runtime.engine.records import HIDDEN, Usage
 from runtime.providers import prices, signatures
-from runtime.providers.base import Endpoint, OnText, Provider, Reply, Request, estimated_tokens
+from runtime.providers.base import Endpoint, Message, OnText, Provider, Reply, Request, estimated_tokens
 from runtime.providers.failures import ModelFailure
 from runtime.providers.thinking import ThinkingFilter, unopened_end, without_thinking
 
@@ -61,6 +61,13 @@ async def call(endpoint: Endpoint, request: Request, on_text: OnText, attempts: 
     raise ModelFailure(f"{where} failed: {cause}.", failure.code, temporary=failure.temporary)
 
 
+async def guess(endpoint: Endpoint, request: Request, text: str) -> Reply:
+    """What a call used that got only as far as `text`."""
+    tidy(reply := Reply(Message("assistant", text), Usage()), request)
+    reply.cost = await prices.cost(endpoint, request.model, reply)
+    return reply
+
+
 async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempts: int) -> Reply:
     """Try again after a temporary failure, unless the user has seen a part of the answer."""
     model, attempt = (endpoint.url, request.model), 1
@@ -103,7 +110,8 @@ def is_about_temperature(failure: ModelFailure) -> bool:
 def tidy(reply: Reply, request: Request) -> None:
     message, ids = reply.message, {""}
     if not reply.usage.total:  # A guess keeps budgets from being passed unseen.
-        prompt, completion = estimated_tokens(request.messages), estimated_tokens([message])
+        prompt = estimated_tokens(request.messages) + (len(str(request.tools)) // 4 if request.tools else 0)
+        completion = estimated_tokens([message])
         reply.usage = Usage(prompt, completion, prompt + completion)
     message.content = without_thinking(message.content)
     for tool_call in message.tool_calls:

@@ -17,7 +17,7 @@ from runtime.engine.program import Program
 from runtime.engine.records import HIDDEN
 from runtime.engine.state import State, decode_state
 from runtime.models import Conversation, Turn
-from runtime.turns import approvals, effects, leases, permissions, store
+from runtime.turns import approvals, budgets, effects, leases, permissions, store
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow, Incoming, Pending, Reference, Ticket
 
@@ -35,8 +35,6 @@ def start(
         raise PlatformError("user: must be at most 200 printable characters")
     check_context(context)
     agent_id, program = permissions.live_agent(caller, slug, environment)
-    if caller.kind == "visitor":
-        permissions.check_visitor(agent_id, program)
     conversation = Conversation.objects.create(
         id=f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)[1:]}",
         workspace_id=caller.workspace_id,
@@ -48,7 +46,7 @@ def start(
         state=store.as_json(State(context=context)),
     )
     row = permissions.check_takes_part(caller, store.conversation(conversation.pk))
-    return enter(caller, row, program, Incoming())
+    return enter(caller, row, program_of(row.live_version_id or program.version_id), Incoming())
 
 
 def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
@@ -70,7 +68,9 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
         check_retry(row)
     program = program_of(row.live_version_id)
     if caller.kind == "visitor":
-        permissions.check_visitor(row.agent_id, program)
+        permissions.check_visitor(program)
+    if program.connections and (cause := budgets.refusal(row, program.spec)):
+        raise budgets.Exceeded(permissions.fallback_for(caller, program) or cause)
     if pinned := decode_state(row.state).pinned:
         program = program_of(pinned)
     woken = approvals.make_way(caller, row.id) if row.turns_finished < row.turns_taken else []

@@ -47,7 +47,6 @@ def ask(ticket: Ticket, requests: Requests, record: TurnRecord, journal: str) ->
     record = replace(record, status=WAITING, approvals=shown)
     paused = {"status": WAITING, "data": store.as_json(record), "tokens": record.usage.total}
     turn.update(**paused, lease_until=None, crashes=0, epoch=F("epoch") + 1)
-    store.count_tokens(ticket, row, record)
     leases.unfinished().filter(conversation_id=row.id).update(lease_until=leases.PARKED, epoch=F("epoch") + 1)
     return record
 

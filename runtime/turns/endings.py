@@ -2,6 +2,7 @@
 
 import msgspec
 
+from runtime.engine import traces
 from runtime.engine.records import QuickReply
 from runtime.engine.state import decode_state
 from runtime.engine.turn import Turn
@@ -29,8 +30,9 @@ def outcome_of(turn: Turn, inputs: Inputs) -> Outcome:
         state=store.as_json(state),
         exchange=store.as_json(exchange) if exchange else None,
         expressions=store.as_json(turn.memory.expressions),
-        log=store.as_json(turn.log) if turn.log else "",
-        to_remember=turn.to_remember if completed else {},
+        trace=traces.pack(turn.trace),
+        spent=turn.uncharged,
+        to_remember=turn.to_remember if completed and turn.mocks is None else {},
     )
 
 

@@ -10,8 +10,9 @@ from builder import crypto
 from builder.errors import PlatformError
 from builder.spec.agent import AgentSpec
 from runtime.engine.program import Program
+from runtime.engine.records import Spent
 from runtime.models import Turn
-from runtime.turns import store
+from runtime.turns import budgets, store, tallies
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow, Incoming, Inputs, Pending, Ticket
 
@@ -55,6 +56,14 @@ def hold(ticket: Ticket, journal: str) -> ConversationRow:
     return row
 
 
+def pay(ticket: Ticket, spent: Spent, journal: str) -> str:
+    """Charge what a turn has used so far. Returns why it may use no more, if there is a reason. Raises `Lost`."""
+    row = hold(ticket, journal)
+    tallies.count(row, ticket.program.version_id, spent)
+    budgets.charge(row, ticket.program.spec, spent)
+    return budgets.refusal(row, ticket.program.spec)
+
+
 def claim_lapsed(conversation_id: str = "") -> list[Ticket]:
     """Take over the turns that nobody runs. The new epoch shuts out a process that was only frozen."""
     now, tickets = time.time(), []
@@ -83,7 +92,7 @@ def ticket_for(turn: Turn, until: float, crashes: int) -> Ticket:
         fault = "The server was interrupted again and again during this turn."
     return Ticket(
         turn.conversation_id, turn.number, program, pending.caller, message, until, turn.epoch + 1, turn.journal,
-        tokens_counted=turn.tokens, stop_requested=turn.stop_requested, fault=fault,
+        earlier_ms=turn.record.duration_ms, stop_requested=turn.stop_requested, fault=fault,
     )  # fmt: skip
 
 

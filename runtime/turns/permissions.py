@@ -4,9 +4,9 @@ from django.db.models import QuerySet
 
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, NotFound, PlatformError, Unauthenticated
-from builder.models import Agent, Deployment, Environment
+from builder.models import TRIAL, Agent, Deployment, Environment
 from runtime.engine.program import Program
-from runtime.models import Conversation, Turn, VisitorUsage
+from runtime.models import Conversation, Turn
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow
 
@@ -53,9 +53,11 @@ def check_takes_part(caller: Caller, row: ConversationRow | None) -> Conversatio
 
 def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Program]:
     """The id and the live program of an agent that the caller may talk to."""
-    if environment not in Environment.values:
+    if environment not in Environment.values and (environment != TRIAL or caller.kind != "member"):
         raise PlatformError(f"environment: must be {' or '.join(Environment.values)}")
-    deployed = Deployment.objects.filter(workspace_id=caller.workspace_id, agent__slug=slug, environment=environment)
+    deployed = Deployment.with_trials.filter(
+        workspace_id=caller.workspace_id, agent__slug=slug, environment=environment
+    )
     agent_id, version_id = deployed.values_list("agent_id", "version_id").first() or (0, 0)
     if caller.kind == "visitor":
         if not version_id or environment != Environment.PRODUCTION or program_of(version_id).spec.access != "public":
@@ -74,11 +76,9 @@ def not_deployed(environment: str) -> PlatformError:
     return Conflict(f"The agent is not deployed to {environment}.", code="not_deployed")
 
 
-def check_visitor(agent_id: int, program: Program) -> None:
+def check_visitor(program: Program) -> None:
     if program.spec.access != "public":
         raise Unauthenticated(SIGN_IN)
-    if program.connections and VisitorUsage.today(agent_id) >= program.spec.visitor_tokens_per_day:
-        raise PlatformError(program.spec.fallback, code="budget_exceeded", status=429)
 
 
 def fallback_for(caller: Caller, program: Program) -> str | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
@@ -9,17 +10,18 @@ import msgspec
 
 from builder import crypto, limits
 from builder.errors import PlatformError
+from builder.models import TRIAL
 from builder.spec.expressions import Term
 from runtime import models
 from runtime.engine.feed import Feed
 from runtime.engine.journal import Journal
-from runtime.engine.records import HIDDEN, Done, Failure, TurnRecord
+from runtime.engine.records import HIDDEN, Done, Failure, Spent, TurnRecord
 from runtime.engine.state import Memory, decode_state
 from runtime.engine.transcript import Transcript
 from runtime.engine.turn import Effect, Requests, Turn, Withdrawn
 from runtime.providers.base import Message
 from runtime.tools.running import Result
-from runtime.turns import acting, admission, approvals, database, effects, endings, leases
+from runtime.turns import acting, admission, approvals, budgets, database, effects, endings, leases
 from runtime.turns.resources import WorkspaceResources
 from runtime.turns.tickets import Inputs, Ticket
 
@@ -46,6 +48,8 @@ class Run:
         self.journal = Journal(ticket.journal)
         self.in_engine = self.interrupted = self.has_acted = False
         self.stopping = ticket.stop_requested
+        self.may_spend = bool(ticket.inputs and ticket.number)
+        """Whether its budgets were checked just now, on admission."""
         self.busy = 0
         """How many things are under way that must not be cut off."""
         self.task = asyncio.create_task(self.run())
@@ -83,12 +87,14 @@ class Run:
 
     async def run(self) -> None:
         inputs = self.ticket.inputs or await self.wait_in_line()
-        turn = self.turn_from(inputs)
+        turn, self.started = self.turn_from(inputs), time.monotonic()
+        self.has_budgets = bool(budgets.limits_of(inputs.conversation, turn.profile))
         try:
             await self.answer(turn, inputs)
         except Paused as pause:
             self.feed.events += [*pause.record.approvals, Done(pause.record)]
         else:
+            self.clock(turn)
             outcome = endings.outcome_of(turn, inputs)
             if await database.insist(endings.finish, self.ticket, inputs.conversation, outcome, self.has_acted):
                 self.feed.events.append(Done(turn.record))
@@ -121,6 +127,7 @@ class Run:
             history_numbers=list(inputs.exchanges),
             endpoints=inputs.endpoints,
             remembered=inputs.remembered,
+            mocks={} if inputs.conversation.environment == TRIAL else None,
         )
 
     async def answer(self, turn: Turn, inputs: Inputs) -> None:
@@ -160,7 +167,23 @@ class Run:
     async def past(self, turn: Turn) -> list[Memory]:
         return await database.run(read_past, self.ticket.conversation_id)
 
+    def clock(self, turn: Turn) -> None:
+        turn.record.duration_ms = self.ticket.earlier_ms + round(1000 * (time.monotonic() - self.started))
+
+    async def afford(self, turn: Turn) -> None:
+        if self.has_budgets and not self.may_spend and (cause := await self.pay(turn)):
+            raise budgets.Exceeded(cause)
+        self.may_spend = False
+
+    async def pay(self, turn: Turn) -> str:
+        spent, turn.uncharged = turn.uncharged, Spent()
+        with self.uninterrupted():
+            return await database.insist(leases.pay, self.ticket, spent, self.journal.dump())
+
     async def decisions(self, turn: Turn, requests: Requests) -> dict[str, str]:
+        if turn.uncharged.tokens:  # Or users could spend without limit on turns that never end.
+            await self.pay(turn)
+        self.clock(turn)
         with self.uninterrupted():
             answer = await database.insist(approvals.ask, self.ticket, requests, turn.record, self.journal.dump())
         if isinstance(answer, TurnRecord):

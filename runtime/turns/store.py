@@ -3,57 +3,47 @@
 Everything here runs on the database thread.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from django.db import connection, connections
-from django.utils import timezone
+from django.db import connection
 
 from builder import crypto
 from builder.registry import PROVIDERS
 from runtime.engine import summary
 from runtime.engine.records import TurnRecord
 from runtime.engine.state import decode_state
-from runtime.models import Remembered, VisitorUsage
+from runtime.models import Remembered
 from runtime.providers.base import Endpoint
+from runtime.turns import budgets, tallies
+from runtime.turns.sql import change, now, rows
 from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
 
 TITLE_LENGTH = 80
-
-
-def rows(query: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-    with connections["default"].cursor() as cursor:
-        cursor.execute(query, parameters)
-        return list(cursor.fetchall())
-
-
-def change(statement: str, parameters: Sequence[Any]) -> int:
-    with connections["default"].cursor() as cursor:
-        cursor.execute(statement, parameters)
-        return int(cursor.rowcount)
 
 
 def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def now() -> Any:
-    return connection.ops.adapt_datetimefield_value(timezone.now())
-
-
 def conversation(conversation_id: str) -> ConversationRow | None:
     """It stays locked until the transaction ends."""
     found = rows(
         """SELECT c.id, c.workspace_id, c.agent_id, c.environment, c.channel, c."user", c.status, c.state,
-                  c.turns_taken, c.turns_finished, d.version_id
+                  c.turns_taken, c.turns_finished, w.budgets, k.id, d.version_id, k.version_id, k.percent
            FROM runtime_conversation c
+           JOIN builder_workspace w ON w.id = c.workspace_id
+           LEFT JOIN builder_canary k ON k.agent_id = c.agent_id AND k.ended_at IS NULL AND c.environment = 'production'
            LEFT JOIN builder_deployment d ON d.agent_id = c.agent_id AND d.environment = c.environment
            WHERE c.id = %s"""
         + (" FOR UPDATE OF c" if connection.features.has_select_for_update else ""),
         [conversation_id],
     )
-    return ConversationRow(*found[0]) if found else None
+    if not found:
+        return None
+    *columns, live, canary, percent = found[0]
+    is_on_canary = live and canary and int(conversation_id[-8:], 16) % 100 < percent  # An id ends in random digits.
+    return ConversationRow._make([*columns, canary if is_on_canary else live])
 
 
 def repeated(conversation_id: str, idempotency_key: str) -> tuple[Any, ...] | None:
@@ -78,12 +68,12 @@ def insert(
     )
     change(
         """INSERT INTO runtime_turn (conversation_id, number, version_id, data, request, idempotency_key,
-               request_digest, lease_until, created_at, status, journal, epoch, stop_requested, expressions, log,
+               request_digest, lease_until, created_at, status, journal, epoch, stop_requested, expressions, trace,
                tokens)
-           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 'running', '', 0, FALSE, '[]', '', 0)""",
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, 'running', '', 0, FALSE, '[]', %s, 0)""",
         [
             ticket.conversation_id, ticket.number, ticket.program.version_id, as_json(record), request, idempotency_key,
-            digest, ticket.lease_until, now(),
+            digest, ticket.lease_until, now(), b"",
         ],
     )  # fmt: skip
 
@@ -127,11 +117,11 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
     """Returns False, and writes nothing, if the turn now belongs to another process or was deleted."""
     record, time = outcome.record, now()
     if not change(
-        """UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, log = %s, tokens = %s,
+        """UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, trace = %s, tokens = %s,
                                    finished_at = %s, lease_until = NULL, request = '', journal = ''
            WHERE conversation_id = %s AND number = %s AND epoch = %s AND lease_until IS NOT NULL""",
         [
-            record.status, as_json(record), outcome.exchange, outcome.expressions, outcome.log, record.usage.total,
+            record.status, as_json(record), outcome.exchange, outcome.expressions, outcome.trace, record.usage.total,
             time, row.id, ticket.number, ticket.epoch,
         ],
     ):  # fmt: skip
@@ -153,11 +143,6 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
             Remembered.objects.filter(**whose(row), name=name).delete()
         else:
             Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
-    count_tokens(ticket, row, record)
+    tallies.count(row, ticket.program.version_id, outcome.spent, record)
+    budgets.charge(row, ticket.program.spec, outcome.spent)
     return True
-
-
-def count_tokens(ticket: Ticket, row: ConversationRow, record: TurnRecord) -> None:
-    """Also at a pause, or visitors could spend without limit on turns that never end."""
-    if row.channel == "visitor" and (tokens := record.usage.total - ticket.tokens_counted) > 0:
-        VisitorUsage.add(row.agent_id, tokens)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from builder.caller import Caller
 from runtime.engine.program import Program
-from runtime.engine.records import TurnRecord
+from runtime.engine.records import Spent, TurnRecord
 from runtime.providers.base import Endpoint
 
 
@@ -39,7 +39,10 @@ class ConversationRow(NamedTuple):
     state: str
     turns_taken: int
     turns_finished: int
+    workspace_budgets: str
+    canary_id: int | None
     live_version_id: int | None
+    """The canary's, if the conversation is on its side."""
 
 
 @dataclass(slots=True)
@@ -65,8 +68,8 @@ class Ticket:
     lease_until: float
     epoch: int = 0
     journal: str = ""
-    tokens_counted: int = 0
-    """Those that it had used when it last paused."""
+    earlier_ms: int = 0
+    """How long it had run when it last paused."""
     stop_requested: bool = False
     fault: str = ""
     """Why it must fail without running."""
@@ -94,5 +97,6 @@ class Outcome(NamedTuple):
     state: str
     exchange: str | None
     expressions: str
-    log: str
+    trace: bytes
+    spent: Spent
     to_remember: dict[str, Any]

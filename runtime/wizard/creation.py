@@ -71,8 +71,6 @@ def spec_of(turn: Turn) -> AgentSpec:
             },
             "tools": answers["builtInToolsWhitelist"],
             "history": answers["conversationHistoryLimit"],
-            "log_requests": True,
-            "log_responses": True,
         }
     )
 

@@ -1,7 +1,6 @@
-from msgspec import json
-
 from builder.admin.display import url_of
 from builder.models import Agent
+from runtime.engine import traces
 from runtime.engine.records import Failure, Handoff, Source, Text, ToolUse, Usage
 from runtime.models import Turn
 from tests.admin.pages import submit
@@ -35,9 +34,7 @@ def test_a_transcript_shows_what_happened_as_text_and_nothing_internal(builder, 
     failed = {"input": "again", "status": "failed", "error": Failure("timeout", "The model stayed silent.")}
     state = '{"properties": {"city": "Graz"}, "secrets": {"pin": "SEALED"}}'
     conversation = converse(greeter, answered, failed, state=state)
-    Turn.objects.update(
-        request="SEALED", journal="SEALED", log='[{"kind": "request", "task": "answer", "body": "B0DY"}]'
-    )
+    Turn.objects.update(request="SEALED", journal="SEALED")
     page = builder.get(url_of(conversation)).text
     for shown in (
         "&lt;script&gt;x",
@@ -47,7 +44,6 @@ def test_a_transcript_shows_what_happened_as_text_and_nothing_internal(builder, 
         "greet",
         "stayed silent",
         "Graz",
-        "B0DY",
     ):
         assert shown in page
     assert "SEALED" not in page
@@ -67,9 +63,8 @@ def test_a_transcript_shows_who_said_what_with_internal_messages_in_their_place(
     turn = {"input": "hi", "messages": parts, "sources": [Source("Handbook", excerpt="<i>Rule 7")]}
     conversation = converse(greeter, turn | {"outputs": {"booking": "B-17"}})
     aside = {"at": 1, "message": Text("Backstage.", sender="Checker", internal=True)}
-    Turn.objects.update(log=json.encode([{"kind": "internal", "task": "answer", "body": aside}]).decode())
+    Turn.objects.update(trace=traces.pack([{"kind": "internal", **aside}]))
     page = builder.get(url_of(conversation)).text
     expected = ["Handed over to Billing desk", "Checker", "Internal", "Backstage.", "Billing desk · 1,234 tokens"]
     expected += ["Last.", "Handbook", "&lt;i&gt;Rule 7", "B-17"]
     assert sorted(expected, key=page.index) == expected
-    assert "Logged" not in page

@@ -21,7 +21,7 @@ def test_saving_untouched_forms_changes_nothing(builder, greeter):
 def test_every_setting_of_a_task_is_a_field(builder, greeter):
     fields = {"model_connection": "", "model_temperature": "", "model_timeout_ms": "15000", "history": "-1"}
     fields |= {"prompt": " One\r\nTwo ", "tools": ["calculator"], "actions": "x, y", "add_to_output": []}
-    submit(builder, url_of(Step.objects.get(type="llm")), log_requests="on", **fields)
+    submit(builder, url_of(Step.objects.get(type="llm")), log_requests="", **fields)
     assert Step.objects.get(type="llm").config == {
         "prompt": " One\nTwo ",
         "description": "two\nlines",
@@ -29,7 +29,7 @@ def test_every_setting_of_a_task_is_a_field(builder, greeter):
         "history": -1,
         "tools": ["calculator"],
         "actions": ["x", "y"],
-        "log_requests": True,
+        "log_requests": False,
         "add_to_output": False,
     }
 

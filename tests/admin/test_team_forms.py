@@ -14,7 +14,7 @@ TEAM = {
     "start": "billing",
     "handoffs": ["returns", "billing", "research"],
     "team": [
-        {"name": "billing", "title": "Billing", "handoffs": ["main"], "fallbacks": ["small"], "log_requests": True},
+        {"name": "billing", "title": "Billing", "handoffs": ["main"], "fallbacks": ["small"], "log_requests": False},
         {
             "name": "returns",
             "tools": ["datetime", {"name": "refund", "mock": {}}],

@@ -37,8 +37,8 @@ def test_a_step_or_package_has_at_most_one_owner(rest, deploy):
 def test_patch_merges_and_put_replaces(rest):
     task = rest.ok("post", "langchain-tasks/", {"id": "first", "prompt": "Help.", "model": {"name": "m"}})
     path = f"langchain-tasks/{task['id']}/"
-    patched = rest.ok("patch", path, {"model": {"temperature": "0,5"}, "logRequests": True})
-    assert patched == task | {"model": task["model"] | {"temperature": 0.5}, "log_requests": True}
+    patched = rest.ok("patch", path, {"model": {"temperature": "0,5"}, "logRequests": False})
+    assert patched == task | {"model": task["model"] | {"temperature": 0.5}, "log_requests": False}
     assert patched["task_id"] == "first"
     replaced = rest.ok("put", path, {"task_id": "second"})
     assert (replaced["task_id"], replaced["prompt"], replaced["model"]["name"]) == ("second", "", "")

@@ -20,7 +20,7 @@ EXAMPLE = """{
         "modelName": "gpt-4o",
         "timeout": "15000",
         "temperature": "0.7",
-        "logRequests": "true",
+        "logRequests": "false",
         "logResponses": "true"
       },
       "enableBuiltInTools": true, // 🆕 NEW
@@ -69,7 +69,7 @@ def test_every_setting_arrives_and_the_key_becomes_a_connection(rest):
         "tools": ["calculator", "datetime"],
         "enable_tools": True,
         "add_to_output": True,
-        "log_requests": True,
+        "log_requests": False,
         "log_responses": True,
     }
     assert crypto.unseal(Connection.objects.get().sealed_key) == "sk-private"

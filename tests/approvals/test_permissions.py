@@ -2,7 +2,7 @@ import pytest
 
 from builder.models import ApiKey
 from runtime.channels import callers
-from runtime.models import VisitorUsage
+from runtime.models import Spending
 from tests.support.acting import decide, listed, paused
 from tests.support.shop import call
 
@@ -96,6 +96,6 @@ def test_a_visitors_tokens_count_from_the_pause_on_and_only_once(cast, refunds):
     agent = refunds(access="public")
     clients = cast(agent)
     turn = clients["visitor"].start("support").say(call())
-    assert VisitorUsage.today(agent.pk) == turn["usage"]["total"] > 0
+    assert Spending.objects.get(agent=agent.pk, channel="visitor", user="").tokens == turn["usage"]["total"] > 0
     turn = decide(clients["key"], turn["approvals"][0]).json()
-    assert VisitorUsage.today(agent.pk) == turn["usage"]["total"]
+    assert Spending.objects.get(agent=agent.pk, channel="visitor", user="").tokens == turn["usage"]["total"]

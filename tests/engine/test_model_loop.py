@@ -74,13 +74,15 @@ def test_without_add_to_output_only_later_steps_see_the_answer_and_as_text(chat_
 
 
 @pytest.mark.parametrize(
-    ("keys", "kinds"), [({}, []), ({"logRequests": True}, ["request"]), ({"logResponses": True}, ["response"])]
+    ("keys", "kept"),
+    [({}, {"request", "response"}), ({"logResponses": False}, {"request"}), ({"logRequests": False}, {"response"})],
 )
-def test_requests_and_responses_are_logged_only_when_asked_for(chat_task, model, keys, kinds):
+def test_the_trace_keeps_requests_and_responses_unless_told_not_to(chat_task, model, keys, kept):
     chat_task(**keys).say("[[say marker]]")
-    entries = Turn.objects.get(number=1).log_entries
-    assert [entry["kind"] for entry in entries] == kinds
-    assert all("marker" in str(entry) and model.KEY not in str(entry) for entry in entries)
+    [entry] = [entry for entry in Turn.objects.get(number=1).trace_entries if entry["kind"] == "model"]
+    assert entry.keys() & {"request", "response"} == kept
+    assert all("marker" in str(entry[part]) for part in kept)
+    assert model.KEY not in str(entry)
 
 
 def test_a_silent_model_gives_504_without_a_retry(chat_task, model):
@@ -131,10 +133,10 @@ def test_a_model_may_use_every_round_but_is_then_stopped(chat_task, model):
     assert turn["usage"]["completion"] == 10 * limits.MODEL_ROUNDS
 
 
-def test_a_turn_takes_eight_statements(chat_task, statements):
+def test_a_turn_takes_ten_statements(chat_task, statements):
     chat = chat_task(tools=["calculator"])
     chat.say("one", "two")
     statements.clear()
     chat.say(SUM)
     verbs = [sql.split()[0] for sql, _ in statements if not sql.startswith("BEGIN")]
-    assert verbs == ["SELECT", "SELECT", "UPDATE", "INSERT", "SELECT", "SELECT", "UPDATE", "UPDATE"]
+    assert verbs == ["SELECT", "SELECT", "UPDATE", "INSERT", "SELECT", "SELECT", "UPDATE", "UPDATE", "INSERT", "INSERT"]

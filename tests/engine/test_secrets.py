@@ -7,7 +7,7 @@ from builder import crypto
 from builder.errors import Invalid
 from runtime.engine.records import HIDDEN
 from runtime.engine.state import decode_state
-from runtime.models import Conversation
+from runtime.models import Conversation, Turn
 from tests.engine.steps import HEARD, START, assign, output, outputs, parser, properties
 
 SECRET = "tok-8c1f04e7"
@@ -31,6 +31,7 @@ def every_row():
         for table in database.introspection.table_names():
             cursor.execute(f"SELECT * FROM {table}")
             yield from cursor.fetchall()
+    yield from (turn.trace_entries for turn in Turn.objects.all())
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_after_an_exception_it_runs_again_only_if_nothing_happened(chat_with, er
     assert chat.say(*ANSWERS)["text"] == told
     chat.say(*ANSWERS)
     assert [effect.status for effect in SideEffect.objects.all()] == [status] * runs == [status] * len(Failing.booked)
-    assert "the till is off" in Turn.objects.get(number=3).log and "the till" not in str(chat.turns())
+    assert "the till is off" in str(Turn.objects.get(number=3).trace_entries) and "the till" not in str(chat.turns())
 
 
 def test_one_that_takes_too_long_has_an_unknown_outcome(chat_with):

@@ -27,7 +27,7 @@ def test_an_internal_members_answer_reaches_its_caller_and_the_log_but_never_the
     assert [event["type"] for event in events] == ["delta", "done"]
     assert not any(word in json.dumps([events, chat.turns()]) for word in ("risk", "Score", "6*7"))
 
-    kept = [entry["body"]["message"] for entry in json.loads(Turn.objects.get(number=1).log)]
+    kept = [entry["message"] for entry in Turn.objects.get(number=1).trace_entries if entry["kind"] == "internal"]
     assert [(each["type"], each["sender"], each["internal"], each["tokens"]) for each in kept] == [
         ("handoff", "Support", True, 10), ("tool", "risk", True, 10), ("text", "risk", True, 10)
     ]  # fmt: skip

@@ -103,7 +103,7 @@ class Exchange:
         turn.say(self.context.redacted(result.raw_message))
         turn.trigger(ACTIONS.get(result.status, WAITING))
         if result.error_message:
-            self.model.note("error", {"cause": self.context.redacted(result.error_message)})
+            self.model.note(f"The flow failed: {self.context.redacted(result.error_message)}")
         if result.missing_field:
             turn.state.ask = Ask(result.missing_field)
         if result.status == AgentStatus.WAITING_FOR_APPROVAL:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from runtime.engine.records import ToolUse
 from runtime.engine.turn import Effect, Turn, Withdrawn
 from runtime.flows.agent import StandardAgent, checked
 from runtime.flows.messages import AgentResult, AgentStatus, Message
@@ -15,6 +16,8 @@ from runtime.flows.threads import call
 from runtime.tools.context import ToolContext
 from runtime.tools.failures import OutcomeUnknown, ToolException
 from runtime.tools.running import Result, as_text, attempt, cut
+
+NOT_RUN = "(This is a trial, so the flow did nothing.)"
 
 
 class Interrupted(BaseException):
@@ -64,6 +67,10 @@ class RunOnce:
         if self.was_called:
             raise RuntimeError("on_running runs at most once for a message.")
         self.was_called, agent.status = True, AgentStatus.RUNNING
+        if (mocked := turn.mocks) is not None:
+            name = type(agent).__name__
+            turn.transcript.add(ToolUse(self.key, name, plain(agent.collected_fields), NOT_RUN, "done", mock=True))
+            return AgentResult(AgentStatus.COMPLETED, mocked.get(name, NOT_RUN))
         self.keep("before")
         turn.state.notes.pop(self.note, None)  # If the turn is stopped from here on, no second yes may run it again.
         effect = Effect(self.key, type(agent).__name__, plain(agent.collected_fields))

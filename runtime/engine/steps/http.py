@@ -18,7 +18,7 @@ from runtime.engine.state import Offer
 from runtime.engine.turn import Effect, Turn
 from runtime.tools import http
 from runtime.tools.context import ToolContext
-from runtime.tools.running import Arguments, Result, as_text, attempt, cut
+from runtime.tools.running import Arguments, Result, as_text, attempt, cut, parse_arguments
 
 TYPED = re.compile(r"\{\{(?:(?!\}\}).)*\|\s*json\s*\}\}", re.DOTALL)
 
@@ -93,7 +93,9 @@ async def outcome_of(call: Call, arguments: Arguments, key: str, turn: Turn) -> 
     else:
         work = partial(exchange, call, arguments, context)
         perform = partial(attempt, call.name, work, context, call.timeout_ms, reads=call.only_reads)
-        if call.only_reads:
+        if (mocked := turn.mocked(call.name, reads=call.only_reads)) is not None:
+            use.mock, result = True, Result(as_text(Outcome(200, {}, parse_arguments(mocked) or mocked)))
+        elif call.only_reads:
             result = turn.journal.read(key, Result) or await persist(call, perform)
             turn.journal.write(key, result)
         else:

@@ -33,7 +33,7 @@ class Llm:
         finally:  # Also when it ends early: later turns must know of a side effect.
             turn.answers += messages[1:] if spec.add_to_output else []
             for at, part in turn.transcript.internal[earlier:]:
-                turn.log.append({"kind": "internal", "task": spec.id, "body": {"at": at, "message": part}})
+                turn.note("internal", at=at, message=part)
 
     def start_pipeline(self, floor: Floor) -> Message | None:
         """If the team starts with a pipeline, the agent calls it before each of its answers, without being asked."""

@@ -28,6 +28,7 @@ class Rules:
         # Only now, so that no rule sees what another in the same set did.
         for rule in fired:
             turn.state.rule_counts[rule.name] = turn.state.rule_counts.get(rule.name, 0) + 1
+            turn.note("rule", name=rule.name, actions=rule.actions)
         actions = [action for rule in fired for action in rule.actions]
         if self.spec.expressions_as_actions:
             actions += [term.name for term in turn.memory.expressions]

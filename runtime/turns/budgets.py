@@ -1,0 +1,103 @@
+"""Holding turns to their budgets. These run on the database thread.
+
+A call is charged before its turn makes another, so a budget is overshot by at most one call for each running turn.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from builder.errors import PlatformError
+from builder.spec.agent import Profile
+from builder.spec.budgets import Budget, Budgets
+from runtime.engine.records import Spent
+from runtime.models import Spending
+from runtime.turns import sql
+from runtime.turns.tickets import ConversationRow
+
+UNKNOWN_PRICE = 50 / 1e6
+"""In dollars a token. Above nearly every list price, so that a model with none cannot slip past a budget."""
+
+
+class Account(NamedTuple):
+    """Whose use is counted. See `Spending`."""
+
+    workspace_id: int
+    agent: int = 0
+    channel: str = ""
+    user: str = ""
+
+    def used(self, budget: Budget) -> tuple[int, float]:
+        """The tokens and dollars of the budget's current period."""
+        [(tokens, dollars)] = sql.rows(
+            """SELECT SUM(tokens), SUM(dollars) FROM runtime_spending
+               WHERE workspace_id = %s AND agent = %s AND channel = %s AND "user" = %s AND day >= %s""",
+            [*self, budget.first_day(timezone.now().date()).isoformat()],
+        )
+        return int(tokens or 0), dollars or 0.0
+
+
+class Limit(NamedTuple):
+    whose: str
+    account: Account
+    budget: Budget
+
+    def share(self) -> float:
+        return self.budget.share(*self.account.used(self.budget))
+
+
+class Exceeded(PlatformError):
+    code = "budget_exceeded"
+    status = 429
+
+
+@lru_cache(maxsize=10_000)
+def of_workspace(stored: str) -> Budgets:
+    return Budgets.model_validate_json(stored)
+
+
+@lru_cache(maxsize=1_000)
+def of_visitors(tokens: int) -> Budget:
+    return Budget(tokens=tokens)
+
+
+def limits_of(row: ConversationRow, agent: Profile) -> list[Limit]:
+    """The budgets that this conversation counts against. It reads nothing."""
+    workspace, limits = Account(row.workspace_id), []
+    owners = {
+        "The workspace's": (of_workspace(row.workspace_budgets), workspace),
+        "The agent's": (agent, Account(row.workspace_id, row.agent_id)),
+    }
+    for whose, (budgets, account) in owners.items():
+        if budgets.budget:
+            limits.append(Limit(f"{whose} budget", account, budgets.budget))
+        if budgets.user_budget and row.user:
+            user = account._replace(channel=row.channel, user=row.user)
+            limits.append(Limit(f"{whose} budget for this user", user, budgets.user_budget))
+    if row.channel == "visitor":
+        visitors = Account(row.workspace_id, row.agent_id, row.channel)
+        limits.append(Limit("The agent's budget for visitors", visitors, of_visitors(agent.visitor_tokens_per_day)))
+    return limits
+
+
+def refusal(row: ConversationRow, agent: Profile) -> str:
+    """Why no model may be asked now, if there is a reason."""
+    for limit in limits_of(row, agent):
+        if limit.share() >= 1:
+            return f"{limit.whose} of {limit.budget} is spent. It starts afresh with the next {limit.budget.per} (UTC)."
+    return ""
+
+
+def charge(row: ConversationRow, agent: Profile, spent: Spent) -> None:
+    """Whether or not there is a budget: one that is set later counts its whole period."""
+    if spent.tokens <= 0:
+        return
+    accounts = [Account(row.workspace_id, agent) for agent in (0, row.agent_id)]
+    if row.user:
+        accounts += [Account(row.workspace_id, agent, row.channel, row.user) for agent in (0, row.agent_id)]
+    if row.channel == "visitor":
+        accounts.append(Account(row.workspace_id, row.agent_id, row.channel))
+    day = timezone.now().date().isoformat()
+    amounts = {"tokens": spent.tokens, "dollars": spent.cost + spent.unpriced_tokens * UNKNOWN_PRICE}
+    sql.add(Spending, [{**account._asdict(), "day": day} for account in accounts], amounts)
