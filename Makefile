@@ -3,13 +3,17 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test lint bench
+.PHONY: run test test-postgres lint bench
 
 run: .venv/.installed  ## Start the web server, the worker and the scheduler.
 	@$(BIN)/agentplatform serve --port $(PORT)
 
 test: .venv/.installed-dev  ## Run the tests. Browser tests need Chromium on the PATH.
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+test-postgres: .venv/.installed-dev  ## Run the same tests on PostgreSQL and Redis, which it installs and starts.
+	.ci/install-services
+	$(BIN)/python -m tests.support.services $(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/.installed-dev  ## Check style, types and the direction of imports.
 	$(BIN)/ruff check .

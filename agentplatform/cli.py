@@ -19,6 +19,7 @@ COMMANDS = {
     "chat": "Talk to an agent in the terminal.",
     "knowledge": "Add documents to a knowledge base, or search it.",
     "examples": "Deploy the example agents.",
+    "rotate-key": "Encrypt every stored secret with a new key.",
 }
 
 

@@ -1,36 +1,64 @@
 """Bringing a home up to date. Every command does it first, so none needs another to have run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
-from django.utils.crypto import salted_hmac
 from filelock import FileLock
+lazy import psycopg
 
-from builder import shipped
+from agentplatform.home import KEY_FILE
+from builder import crypto, shipped
 from builder.errors import PlatformError
 from builder.models import Setting, Workspace
+
+KEYS = "key_fingerprint"
+SETUP_LOCK = int.from_bytes(b"agentpla")
 
 
 def prepare() -> None:
     """Migrate, check the key and deploy the shipped agents. Raises `PlatformError` if the home cannot be used."""
-    with FileLock(settings.HOME / "setup.lock"):
-        try:
-            migrate()
-        except DatabaseError as error:
-            raise PlatformError(f"The database cannot be used: {error}") from error
+    with setting_up():
+        migrate()
         check_key()
         if not Workspace.objects.exists():
             Workspace.objects.create(slug=Workspace.DEFAULT, name="Default")
         shipped.update_everywhere()
 
 
+@contextmanager
+def setting_up() -> Iterator[None]:
+    """One process at a time, of all nodes."""
+    try:
+        with lock_file() if connection.vendor == "sqlite" else lock_postgres():
+            yield
+    except DatabaseError as error:
+        raise PlatformError(f"The database cannot be used: {error}") from error
+
+
+@contextmanager
+def lock_file() -> Iterator[None]:
+    file = Path(connection.settings_dict["NAME"])
+    with FileLock(file.with_name("setup.lock")):
+        if not file.exists():
+            file.touch(mode=0o600)
+        yield
+
+
+@contextmanager
+def lock_postgres() -> Iterator[None]:
+    """On a connection outside the pool, whose failure names its cause. The lock ends with it."""
+    with connection.wrap_database_errors, psycopg.connect(**connection.get_connection_params(), autocommit=True) as own:
+        own.execute("SELECT pg_advisory_lock(%s)", [SETUP_LOCK])
+        yield
+
+
 def migrate() -> None:
     if connection.vendor == "sqlite":
-        if not (file := Path(connection.settings_dict["NAME"])).exists():
-            file.touch(mode=0o600)
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA journal_mode=WAL")
     executor = MigrationExecutor(connection)
@@ -43,11 +71,20 @@ def migrate() -> None:
 
 
 def check_key() -> None:
-    fingerprint = salted_hmac("agentplatform.installation", "fingerprint", algorithm="sha256").hexdigest()
-    if not (stored := Setting.read("key_fingerprint")):
-        Setting.write("key_fingerprint", fingerprint)
-    elif stored != fingerprint:
-        raise PlatformError(
-            "The secret key is not the one this data was encrypted with. "
-            f"Set AGENTPLATFORM_SECRET_KEY to that key, or put it back into {settings.HOME / 'secret.key'}."
+    """The database lists the keys that something may be sealed with. A process must have them all."""
+    needed = set(Setting.read(KEYS).split())
+    if not needed <= crypto.fingerprints():
+        cause = (
+            "The secret key is being rotated, and this process lacks the old key or the new one. "
+            "Give it both, in AGENTPLATFORM_SECRET_KEY and AGENTPLATFORM_SECRET_KEY_FALLBACKS."
+            if len(needed) > 1
+            else "The secret key is not the one this data was encrypted with. "
+            f"Set AGENTPLATFORM_SECRET_KEY to that key, or put it back into {settings.HOME / KEY_FILE}."
         )
+        raise PlatformError(cause)
+    if crypto.fingerprint() not in needed:
+        Setting.write(KEYS, " ".join([*needed, crypto.fingerprint()]))
+
+
+def forget_other_keys() -> None:
+    Setting.write(KEYS, crypto.fingerprint())

@@ -6,18 +6,18 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from agentplatform import databases
 from agentplatform.admin_menu import UNFOLD as UNFOLD
-from agentplatform.home import open_home, secret_key
+from agentplatform.home import open_home, secret_keys
 from builder import limits
 
 django_stubs_ext.monkeypatch()
 
 PACKAGE = Path(__file__).parent
 HOME = open_home()
-SECRET_KEY = secret_key(HOME)
+SECRET_KEY, *SECRET_KEY_FALLBACKS = secret_keys(HOME)
 DEBUG = False
 
 # Addresses. Without AGENTPLATFORM_URL, links point to where `serve` last listened.
@@ -98,26 +98,17 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "db.sqlite3"}
-}
-if os.environ.get("DATABASE_URL"):
-    if not os.environ["DATABASE_URL"].startswith(("postgres://", "postgresql://", "sqlite://")):
-        raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
-    DATABASES["default"] = environ.Env.db_url_config(os.environ["DATABASE_URL"])
-if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
-    DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA synchronous=FULL",  # WAL is a property of the file, set by `prepare`.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-    }
+DATABASES = {"default": databases.configured(HOME)}
 
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
 if not os.environ.get("REDIS_URL"):
     CELERY_BROKER_TRANSPORT = "agentplatform.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(HOME / "broker"), "polling_interval": 0.05}
 elif not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
+else:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "socket_keepalive": True}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

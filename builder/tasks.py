@@ -15,8 +15,7 @@ def run_stage(job_id: int) -> None:
 
 @shared_task
 def sweep() -> None:
-    """Show that the worker lives, and enqueue again the jobs whose message was lost."""
-    workers.note_alive()
+    """Enqueue again the jobs whose message was lost."""
     stalled = timezone.now() - timedelta(seconds=workers.SWEEP_SECONDS)
     for job_id in Job.objects.filter(status=Job.Status.RUNNING, updated_at__lt=stalled).values_list("pk", flat=True):
         run_stage.delay(job_id)

@@ -19,7 +19,14 @@ hypothesis_settings.load_profile("repeatable")
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), database.cursor() as cursor:
-        cursor.execute("PRAGMA journal_mode=WAL")
+        if database.vendor == "sqlite":
+            cursor.execute("PRAGMA journal_mode=WAL")
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Its home or its server is thrown away. PostgreSQL would not drop it under the server's threads."""
+    return True
 
 
 # The cast: an owner and a member of `workspace`, and an outsider who belongs to `elsewhere`.

@@ -5,8 +5,13 @@ import os
 import shutil
 import tempfile
 
+lazy from tests.support import services
+
 for name in [name for name in os.environ if name.startswith("AGENTPLATFORM_") or name in ("DATABASE_URL", "REDIS_URL")]:
     del os.environ[name]
+if os.environ.get("TEST_DATABASE_URL"):  # `make test-postgres`
+    os.environ["DATABASE_URL"] = os.environ["TEST_DATABASE_URL"]
+    os.environ["REDIS_URL"] = services.new_redis(os.environ["TEST_REDIS_URL"])
 os.environ["AGENTPLATFORM_HOME"] = tempfile.mkdtemp(prefix="agentplatform-test-")
 os.environ["AGENTPLATFORM_EMBEDDING_MODEL"] = "none"  # Nothing is downloaded.
 atexit.register(shutil.rmtree, os.environ["AGENTPLATFORM_HOME"], ignore_errors=True)
@@ -14,5 +19,6 @@ atexit.register(shutil.rmtree, os.environ["AGENTPLATFORM_HOME"], ignore_errors=T
 from agentplatform.settings import *  # noqa: E402, F403
 from agentplatform.settings import DATABASES, HOME  # noqa: E402
 
-DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}  # A file, which the server's threads can share.
+# On SQLite it is a file, which the server's threads can share.
+DATABASES["default"]["TEST"] = {"NAME": HOME.name if "DATABASE_URL" in os.environ else str(HOME / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -2,11 +2,12 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandParser
 from django.core.validators import validate_slug
 
-from agentplatform import installation
+from agentplatform import home, installation
 from builder.caller import Caller
 from builder.errors import PlatformError
 from builder.models import Workspace
@@ -23,10 +24,17 @@ class PlatformCommand(BaseCommand):
     def run(self, **options: Any) -> None:
         raise NotImplementedError
 
+    def prepare(self) -> None:
+        installation.prepare()
+
+    def needs_home_alone(self) -> bool:
+        return False
+
     def handle(self, *arguments: Any, **options: Any) -> None:
         try:
-            installation.prepare()
-            self.run(**options)
+            with home.in_use(settings.HOME, alone=self.needs_home_alone()):
+                self.prepare()
+                self.run(**options)
         except PlatformError as error:
             sys.exit(f"Error: {error.message}")
         except KeyboardInterrupt:

@@ -1,5 +1,6 @@
 """Fixtures and helpers for agents that act."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -56,7 +57,8 @@ def kept_server(transactional_db, settings, monkeypatch):
 @pytest.fixture
 def other_process(transactional_db, tmp_path, settings):
     """An installation that shares the test's database. Deploy before it serves, or its worker is waited for."""
-    shared = {"DATABASE_URL": f"sqlite:///{database.settings_dict['NAME']}"}
+    server = os.environ.get("DATABASE_URL", "sqlite:///").rpartition("/")[0]
+    shared = {"DATABASE_URL": f"{server}/{database.settings_dict['NAME']}"}
     installation = Installation(tmp_path / "home", AGENTPLATFORM_SECRET_KEY=settings.SECRET_KEY, **shared)
     yield installation
     installation.stop()

@@ -15,7 +15,8 @@ from pathlib import Path
 import httpx
 import uvicorn
 
-from runtime import outbound
+lazy from runtime import outbound
+lazy from tests.support import services
 
 
 def eventually(condition, seconds=20):
@@ -77,11 +78,14 @@ def serving(application, **options):
 
 
 class Installation:
-    """A home of its own, used through the real command line."""
+    """A home of its own, used through the real command line. On PostgreSQL, also a database and a queue."""
 
     def __init__(self, home, **variables):
         self.home = home
         self.env = os.environ | {"AGENTPLATFORM_HOME": str(home)} | variables
+        if "TEST_DATABASE_URL" in os.environ and "DATABASE_URL" not in variables:
+            self.env["DATABASE_URL"] = services.new_database(os.environ["TEST_DATABASE_URL"])
+            self.env["REDIS_URL"] = services.new_redis(os.environ["TEST_REDIS_URL"])
         self.process = None
 
     def run(self, *arguments, stdin="", check=True):

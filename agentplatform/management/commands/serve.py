@@ -55,6 +55,7 @@ class Command(PlatformCommand):
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Uvicorn raises the signal again once it has stopped.
         with supervisor.worker_running(), suppress(KeyboardInterrupt):
             threading.Thread(target=announce, args=[*address, signin.link()], daemon=True).start()
+            connection.close()  # Back to the pool.
             Multiprocess(config, [listener]).run() if processes > 1 else uvicorn.Server(config).run([listener])
 
 

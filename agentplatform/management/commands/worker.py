@@ -8,6 +8,7 @@ from typing import Any
 from celery import beat
 from django.core.management.base import CommandParser
 
+from agentplatform import scheduler
 from agentplatform.celery import app
 from agentplatform.management.base import PlatformCommand
 from builder import tasks
@@ -29,10 +30,15 @@ class Command(PlatformCommand):
             indexing.run(linger=20)
             return
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the admin and the API.
-        scheduler = beat.Service(app, scheduler_cls=beat.Scheduler)
-        threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()
         quiet: Any = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
-        app.WorkController(pool_cls="solo", concurrency=1, ready_callback=lambda _: tasks.sweep(), **quiet).start()
+        app.WorkController(pool_cls="solo", concurrency=1, ready_callback=begin, **quiet).start()
+
+
+def begin(consumer: object) -> None:
+    threading.Thread(target=scheduler.show_life, name="life", daemon=True).start()
+    service = beat.Service(app, scheduler_cls=scheduler.Scheduler)
+    threading.Thread(target=service.start, name="scheduler", daemon=True).start()
+    tasks.sweep()
 
 
 def end_with_parent() -> None:
