@@ -18,7 +18,7 @@ def link() -> str | None:
         return None
     if not (owner := owners.first()):
         owner = User.objects.create_superuser("owner")
-        Membership.objects.create(user=owner, workspace=Workspace.objects.earliest("pk"))
+        Membership.objects.create(user=owner, workspace=Workspace.objects.earliest("pk"), role="owner")
     return links.absolute(f"/sign-in/{owner.pk}/{tokens.make_token(owner)}/")
 
 

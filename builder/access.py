@@ -1,11 +1,13 @@
 """Who sent a request. The admin, DRF and the message endpoints all ask here."""
 
+from typing import cast
+
 from django.contrib.auth.models import User
 from django.core.exceptions import DisallowedHost
 from django.db import connection
 from django.http import HttpRequest
 
-from builder.caller import Caller
+from builder.caller import Caller, Interface, Role
 from builder.errors import Forbidden, NotFound, PlatformError, Unauthenticated
 from builder.models import ApiKey, Workspace
 
@@ -34,7 +36,8 @@ def key_holder(request: HttpRequest) -> Caller | None:
     if not row or scheme.lower() != "bearer":
         raise Unauthenticated("The API key is wrong or was deleted. Send it as `Authorization: Bearer KEY`.")
     key_id, name, prefix, workspace_id, agent_id = row
-    return Caller("key", str(key_id), f"API key {name or prefix}", workspace_id, only_agent_id=agent_id)
+    role: Role = "chat" if agent_id else "builder"
+    return Caller("key", str(key_id), f"API key {name or prefix}", workspace_id, role, only_agent_id=agent_id)
 
 
 def current_workspace(request: HttpRequest, user: User) -> Workspace:
@@ -50,5 +53,23 @@ def current_workspace(request: HttpRequest, user: User) -> Workspace:
 
 
 def member(request: HttpRequest, user: User) -> Caller:
-    workspace = current_workspace(request, user)
-    return Caller("member", str(user.pk), user.get_username(), workspace.pk, is_operator=user.is_superuser)
+    return member_in(current_workspace(request, user), request, user, "api")
+
+
+def member_in(workspace: Workspace, request: HttpRequest, user: User, interface: Interface) -> Caller:
+    """A superuser is an owner everywhere."""
+    roles = workspace.memberships.filter(user=user).values_list("role", flat=True)
+    return Caller(
+        "member",
+        str(user.pk),
+        user.get_username(),
+        workspace.pk,
+        "owner" if user.is_superuser else cast(Role, roles.first() or "chat"),
+        is_operator=user.is_superuser,
+        interface=interface,
+        address=address_of(request),
+    )
+
+
+def address_of(request: HttpRequest) -> str:
+    return str(request.META.get("REMOTE_ADDR", ""))

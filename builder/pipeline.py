@@ -78,7 +78,7 @@ def deploy(caller: Caller, agent: Agent, environment: str, version: Version | No
 
 def submit(caller: Caller, environment: str, stages: list[str], request_id: str = "", **fields: Any) -> Job:
     """Hand a job to the worker, or run it here if there is none. Call it outside a transaction."""
-    caller.require_builder()
+    caller.require("builder")
     if environment not in Environment.values:
         raise Invalid(Problem(("environment",), f"must be {' or '.join(Environment.values)}"))
     fields |= {"workspace_id": caller.workspace_id, "caller": dataclasses.asdict(caller)}

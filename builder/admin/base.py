@@ -13,13 +13,16 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 from unfold.admin import ModelAdmin
 
-from builder.admin.current import workspace_of
+from builder.admin.current import caller_of, workspace_of
 from builder.admin.site import site
+from builder.caller import Needs
+from builder.errors import PlatformError
 
 NAMED_WHEN_DELETING = 20
 
 
 class BaseAdmin(ModelAdmin):
+    needs = Needs()
     about = ""
     """What the rows are, above their list."""
     when_empty = ""
@@ -31,23 +34,26 @@ class BaseAdmin(ModelAdmin):
     show_full_result_count = False
     delete_confirmation_template = delete_selected_confirmation_template = "admin/confirm_delete.html"
 
-    def is_open_to(self, request: HttpRequest) -> bool:
-        return True
+    def allows(self, request: HttpRequest, method: str) -> bool:
+        try:
+            return request.user.is_authenticated and caller_of(request).has(self.needs.role_for(method))
+        except PlatformError:  # The pages that need no workspace ask too, for their menu.
+            return False
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.is_open_to(request)
+        return self.allows(request, "GET")
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.is_open_to(request)
+        return self.allows(request, "GET")
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.is_open_to(request)
+        return self.allows(request, "POST")
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.is_open_to(request)
+        return self.allows(request, "POST")
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return self.is_open_to(request)
+        return self.allows(request, "POST")
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field: Any = super().formfield_for_dbfield(db_field, request, **kwargs)
@@ -80,7 +86,7 @@ class BaseAdmin(ModelAdmin):
 
 
 class ScopedAdmin(BaseAdmin):
-    """Pages for rows of the current workspace. Any member may use them."""
+    """Pages for rows of the current workspace."""
 
     linked_by: tuple[str, ...] = ()
     """Lookups that other pages' links narrow the list by."""
@@ -112,7 +118,9 @@ class ScopedAdmin(BaseAdmin):
         form.request = request  # The class is made anew for each request.
         return form
 
-    def row_path(self, name: str, view: Callable[[HttpRequest, Any], HttpResponse], method: str) -> URLPattern:
+    def row_path(
+        self, name: str, view: Callable[[HttpRequest, Any], HttpResponse], method: str, needs: Needs | None = None
+    ) -> URLPattern:
         """A view of one row, which is looked up in the workspace first."""
 
         @require_http_methods([method])
@@ -120,7 +128,7 @@ class ScopedAdmin(BaseAdmin):
             return view(request, self.get_object(request, object_id))
 
         full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        guarded: Callable[..., HttpResponse] = site.admin_view(for_row)
+        guarded: Callable[..., HttpResponse] = site.admin_view(for_row, needs=needs or self.needs)
         return path(f"<object_id>/{name}/", guarded, name=full_name)
 
     def after_saving(self, row: Any) -> str:

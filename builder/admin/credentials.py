@@ -187,7 +187,7 @@ class PrivateOriginAdmin(RecordAdmin):
     list_display_links = None
     ordering = ["origin"]
 
-    def is_open_to(self, request: HttpRequest) -> bool:
+    def allows(self, request: HttpRequest, method: str) -> bool:
         return user_of(request).is_superuser
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:

@@ -22,4 +22,6 @@ def workspace_of(request: HttpRequest) -> Workspace:
 
 
 def caller_of(request: HttpRequest) -> Caller:
-    return access.member(request, user_of(request))
+    if "caller" not in vars(request):
+        vars(request)["caller"] = access.member_in(workspace_of(request), request, user_of(request), "admin")
+    return cast(Caller, vars(request)["caller"])

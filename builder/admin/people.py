@@ -22,7 +22,7 @@ from builder.models import Membership, Workspace
 
 
 class OperatorAdmin(BaseAdmin):
-    def is_open_to(self, request: HttpRequest) -> bool:
+    def allows(self, request: HttpRequest, method: str) -> bool:
         return user_of(request).is_superuser
 
 

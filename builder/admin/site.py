@@ -18,7 +18,8 @@ from unfold.widgets import UnfoldAdminPasswordWidget
 
 from builder import access
 from builder.admin import display
-from builder.admin.current import user_of, workspace_of
+from builder.admin.current import caller_of, user_of, workspace_of
+from builder.caller import ROLES, Needs
 from builder.errors import PlatformError
 from builder.models import Agent, Connection, Package, Workspace
 from builder.spec.agent import WIZARD
@@ -56,11 +57,11 @@ class Site(UnfoldAdminSite):
     index_title = "Home"
     own_pages: list[URLPattern] = []
 
-    def route(self, route: str, name: str) -> Callable[[View], View]:
+    def route(self, route: str, name: str, needs: Needs | None = None) -> Callable[[View], View]:
         """Register a page that belongs to no model."""
 
         def register(view: View) -> View:
-            self.own_pages.append(path(route, self.admin_view(view), name=name))
+            self.own_pages.append(path(route, self.admin_view(view, needs=needs), name=name))
             return view
 
         return register
@@ -68,13 +69,19 @@ class Site(UnfoldAdminSite):
     def get_urls(self) -> list[Any]:
         return [*self.own_pages, *super().get_urls()]
 
-    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False, needs: Needs | None = None) -> Any:
+        """Without `needs`, a model admin's method takes that admin's, and any other view the default ones."""
+        roles: Needs = needs or getattr(getattr(view, "__self__", None), "needs", Needs())
+
         @wraps(view)
         def in_workspace(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             if request.resolver_match and request.resolver_match.url_name in WITHOUT_WORKSPACE:
                 return view(request, *args, **kwargs)
             try:
-                return open_workspace(request) or view(request, *args, **kwargs)
+                if switched := open_workspace(request):
+                    return switched
+                caller_of(request).require(roles.role_for(request.method))
+                return view(request, *args, **kwargs)
             except PlatformError as error:
                 return self.page(request, "admin/refused.html", error.status, title="Not possible", cause=error.message)
 
@@ -92,6 +99,7 @@ class Site(UnfoldAdminSite):
                 home = reverse("admin:index")
                 context |= {
                     "workspace": workspace,
+                    "can": {role: caller_of(request).has(role) for role in ROLES},
                     "site_subheader": f"Workspace: {workspace}",
                     "site_dropdown": [
                         {"title": f"Open {each}", "link": f"{home}?workspace={each.slug}", "icon": "swap_horiz"}

@@ -4,7 +4,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
 from builder import access
-from builder.caller import Caller
+from builder.caller import Caller, Needs
 
 
 class CallerAuthentication(SessionAuthentication):
@@ -22,8 +22,10 @@ class CallerAuthentication(SessionAuthentication):
 
 
 class CanBuild(BasePermission):
+    """Reading needs a viewer and changing a builder, unless the view's `needs` names other roles."""
+
     def has_permission(self, request: Request, view: object) -> bool:
         if isinstance(request.auth, Caller):
-            request.auth.require_builder()
+            request.auth.require(getattr(view, "needs", Needs()).role_for(request.method))
             return True
         return False

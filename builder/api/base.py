@@ -10,7 +10,7 @@ from rest_framework import mixins, serializers, viewsets
 from rest_framework.fields import empty
 
 from builder.api.errors import problems_of
-from builder.caller import Caller
+from builder.caller import Caller, Needs
 from builder.errors import Conflict, Invalid, NotFound, Problem
 from builder.models import Agent
 from builder.spec.base import suggestion
@@ -87,6 +87,7 @@ def id_list(**options: Any) -> serializers.ListField:
 
 class ScopedViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Any]):
     lookup_value_regex = ID
+    needs = Needs()
 
     @property
     def caller(self) -> Caller:

@@ -1,4 +1,5 @@
 from builder.models.agents import Agent, Package
+from builder.models.audit import AuditEntry
 from builder.models.credentials import ApiKey, Connection, PrivateOrigin, Secret
 from builder.models.installation import Setting
 from builder.models.jobs import Job
@@ -22,6 +23,7 @@ __all__ = [
     "TRIAL",
     "Agent",
     "ApiKey",
+    "AuditEntry",
     "Canary",
     "Connection",
     "Deployment",

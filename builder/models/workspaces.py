@@ -28,9 +28,17 @@ class Workspace(models.Model):
         return self.name
 
 
+class MemberRole(models.TextChoices):
+    VIEWER = "viewer"
+    OPERATOR = "operator"
+    BUILDER = "builder"
+    OWNER = "owner"
+
+
 class Membership(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=MemberRole, default=MemberRole.BUILDER)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership")]

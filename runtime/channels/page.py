@@ -51,7 +51,7 @@ def chat(request: HttpRequest, slug: str) -> HttpResponse:
         "csrfToken": get_token(request),
         "adminUrl": admin_url(request, caller, slug, agent_id),
         "passwordUrl": reverse("admin:password_change") if lacks_password else None,
-        "isStaff": caller.can_build,
+        "isStaff": caller.has("operator"),
         "isWizard": slug == WIZARD,
         "maxCharacters": limits.MESSAGE_CHARACTERS,
     }

@@ -39,7 +39,7 @@ def as_title(name: str) -> str:
 
 def add_text(caller: Caller, base: KnowledgeBase, title: str, text: str) -> Document:
     """Queue a text. It replaces the one with the same title."""
-    caller.require_builder()
+    caller.require("builder")
     if missing := [name for name, value in (("title", as_title(title)), ("text", text.strip())) if not value]:
         raise Invalid(Problem((missing[0],), "must not be empty"))
     content = io.BytesIO(text.encode("utf-8-sig", errors="replace"))
@@ -48,7 +48,7 @@ def add_text(caller: Caller, base: KnowledgeBase, title: str, text: str) -> Docu
 
 def add_upload(caller: Caller, base: KnowledgeBase, title: str, name: str, content: IO[bytes]) -> Added:
     """Queue a file. It replaces the upload with the same title."""
-    caller.require_builder()
+    caller.require("builder")
     return add(base, f"upload:{as_title(title)}", title, name, content)
 
 

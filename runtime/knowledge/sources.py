@@ -30,7 +30,7 @@ def is_address(text: str) -> bool:
 
 def add(caller: Caller, base: KnowledgeBase, address: str, *, site: bool = False, hours: int | None = None) -> Source:
     """Queue a page, a site or a folder, or read it again. `hours` None keeps its schedule. Raises `PlatformError`."""
-    caller.require_builder()
+    caller.require("builder")
     if hours is not None and not 0 <= hours <= limits.REFRESH_HOURS:
         raise Invalid(Problem(("refresh_hours",), f"must be from 0 to {limits.REFRESH_HOURS}"))
     if (address := address.strip()).startswith("/"):

@@ -68,7 +68,7 @@ def in_words(ticket: Ticket) -> str:
 
 def resolve(caller: Caller, effect_id: int, *, happened: bool) -> None:
     """Staff have found out an unknown outcome. Until then, the same call is refused in that conversation."""
-    caller.require_builder()
+    caller.require("operator")
     if not SideEffect.objects.within(caller.workspace_id).filter(pk=effect_id).exists():
         raise NotFound("There is no such side effect.")
     found = {"status": Status.DONE if happened else Status.FAILED, "checked_by": caller.name}

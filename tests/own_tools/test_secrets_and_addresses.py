@@ -63,7 +63,7 @@ def kinds(url):
 
 
 def test_a_builder_cannot_save_a_private_address(deploy, workspace, shop):
-    builder = Caller("member", "1", "Member", workspace.pk)
+    builder = Caller("member", "1", "Member", workspace.pk, "builder")
     step = {"type": "http", "calls": [{"name": "get", "actions": "*", "url": shop.url}]}
     for keys in [*({"tools": [tool]} for tool in kinds(shop.url)), {"packages": [{"steps": [step]}]}]:
         with pytest.raises(Invalid, match="is a private address"):
