@@ -11,10 +11,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from builder import limits
 from builder.api.authentication import CallerAuthentication
+from builder.api.base import Strict
 from builder.caller import Caller
 from runtime.channels import callers
-from runtime.models import Conversation, Turn
+from runtime.console import feedback
+from runtime.models import Conversation, Feedback, Turn
 from runtime.turns import permissions
 from runtime.turns.programs import program_of
 
@@ -36,6 +39,13 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
 
     def get_properties(self, conversation: Conversation) -> dict[str, Any]:
         return {} if self.context.get("for_visitor") else conversation.properties
+
+
+class RatingSerializer(Strict):
+    rating = serializers.ChoiceField(Feedback.Rating.values, allow_null=True)
+    comment = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, max_length=limits.COMMENT_CHARACTERS
+    )
 
 
 class NewestFirst(pagination.CursorPagination):
@@ -89,4 +99,13 @@ class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
             else turn.record
             for turn in pages.paginate_queryset(rows, request) or []
         ]
-        return Response({"results": msgspec.to_builtins(records), "next": pages.get_next_link()})
+        return Response({"results": msgspec.to_builtins(feedback.fill_in(pk, records)), "next": pages.get_next_link()})
+
+    @extend_schema(request=RatingSerializer, responses=RatingSerializer)
+    @action(detail=True, methods=["put"], url_path="turns/(?P<number>[0-9]{1,9})/feedback")
+    def rate(self, request: Request, pk: str, number: str) -> Response:
+        """Give a finished turn of one's own conversation a thumb up or down, or take that back with null."""
+        given = RatingSerializer(data=request.data).checked()
+        rating, comment = given["rating"], given.get("comment") or ""
+        feedback.give(self.caller, pk, int(number), rating, comment)
+        return Response({"rating": rating, "comment": comment if rating else ""})

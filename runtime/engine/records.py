@@ -119,6 +119,11 @@ class Failure(Struct):
     message: str
 
 
+class Thumb(Struct):
+    rating: str
+    comment: str = ""
+
+
 class TurnRecord(Struct):
     conversation: str
     number: int
@@ -146,6 +151,8 @@ class TurnRecord(Struct):
     retry: bool = False
     """It takes the place of the turn before it."""
     ends_conversation: bool = False
+    feedback: Thumb | None = None
+    """What the user thought of it. It is stored apart, and filled in when turns are listed."""
 
     def count(self, usage: Usage, cost: float | None) -> None:
         """Add a call to a model."""

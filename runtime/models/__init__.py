@@ -1,6 +1,8 @@
 from runtime.models.actions import Approval, SideEffect
 from runtime.models.conversations import Conversation, Turn
+from runtime.models.feedback import Feedback
+from runtime.models.search import Stretch
 from runtime.models.usage import Spending, Tally
 from runtime.models.users import Remembered
 
-__all__ = ["Approval", "Conversation", "Remembered", "SideEffect", "Spending", "Tally", "Turn"]
+__all__ = ["Approval", "Conversation", "Feedback", "Remembered", "SideEffect", "Spending", "Stretch", "Tally", "Turn"]

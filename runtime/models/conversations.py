@@ -35,11 +35,21 @@ class Conversation(Scoped):
     state = models.TextField(default="{}")
     turns_taken = models.PositiveIntegerField(default=0)
     turns_finished = models.PositiveIntegerField(default=0, help_text="So also the number of the turn that may run.")
+    turns_indexed = models.PositiveIntegerField(db_default=0, help_text="How many of them search knows.")
     updated_at = models.DateTimeField("last active", auto_now=True)
 
     class Meta:
         ordering = ["-id"]  # Ids start with the time.
-        indexes = [models.Index(fields=["agent", "channel", "user"])]
+        indexes = [
+            models.Index(fields=["agent", "channel", "user"]),
+            # With the later columns, a list tests its filters without reading the rows that it leaves out.
+            models.Index(
+                fields=["workspace", "updated_at", "agent", "channel", "environment", "id"], name="by_activity"
+            ),
+            models.Index(
+                fields=["id"], condition=models.Q(turns_indexed__lt=models.F("turns_finished")), name="to_index"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["agent", "user"],
@@ -83,7 +93,11 @@ class Turn(models.Model):
 
     class Meta:
         ordering = ["number"]
-        indexes = [models.Index(fields=["lease_until"], condition=models.Q(lease_until__isnull=False), name="leases")]
+        indexes = [
+            models.Index(fields=["lease_until"], condition=models.Q(lease_until__isnull=False), name="leases"),
+            models.Index(fields=["conversation"], condition=models.Q(status="failed"), name="failed_turns"),
+            models.Index(fields=["version", "conversation"], name="turns_by_version"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["conversation", "number"], name="one_turn_number"),
             models.UniqueConstraint(

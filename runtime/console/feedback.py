@@ -1,0 +1,66 @@
+"""Thumbs up and down."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, transaction
+from msgspec.structs import replace
+
+from builder.caller import Caller
+from builder.errors import Conflict, NotFound
+from builder.models import Canary, Environment
+from runtime.engine.records import Thumb, TurnRecord
+from runtime.models import Feedback, Tally, Turn
+from runtime.turns import permissions, sql, store
+from runtime.turns.tickets import ConversationRow
+
+
+@transaction.atomic
+def give(caller: Caller, conversation_id: str, number: int, rating: str | None, comment: str = "") -> None:
+    """Replace the caller's feedback on a turn. No rating takes it back."""
+    row = permissions.check_takes_part(caller, store.conversation(conversation_id))
+    if not (
+        turn := Turn.objects.filter(conversation_id=row.id, number=number).only("version_id", "finished_at").first()
+    ):
+        raise NotFound("There is no such turn.")
+    if not turn.finished_at:
+        raise Conflict("This turn has not finished, so it cannot be rated yet.")
+    place = {"workspace_id": row.workspace_id, "conversation_id": row.id, "turn_number": number}
+    before = Feedback.objects.filter(**place).first()
+    if before and (before.rating, before.comment) == (rating, comment):
+        return
+    if before:
+        before.delete()  # What has changed is news again, even if staff had dealt with it.
+    if rating:
+        Feedback.objects.create(**place, rating=rating, comment=comment)
+    was = before.rating if before else None
+    if rating != was:
+        thumbs = {f"thumbs_{each}": (rating == each) - (was == each) for each in Feedback.Rating.values}
+        sql.add(Tally, [tally_of(row, turn.version_id, turn.finished_at)], thumbs)
+
+
+def tally_of(row: ConversationRow, version_id: int, finished_at: datetime) -> dict[str, Any]:
+    """The one that counted the turn, so that a thumb taken back next week leaves no hour below zero."""
+    canaries = Canary.objects.filter(agent_id=row.agent_id, created_at__lte=finished_at).exclude(
+        ended_at__lt=finished_at
+    )
+    canary = canaries.first() if row.environment == Environment.PRODUCTION else None
+    return {
+        "workspace_id": row.workspace_id,
+        "agent_id": row.agent_id,
+        "version_id": version_id,
+        "environment": row.environment,
+        "hour": connection.ops.adapt_datetimefield_value(finished_at.replace(minute=0, second=0, microsecond=0)),
+        "canary": canary.pk if canary else 0,
+    }
+
+
+def on(conversation_id: str, numbers: list[int]) -> dict[int, Feedback]:
+    given = Feedback.objects.filter(conversation_id=conversation_id, turn_number__in=numbers)
+    return {each.turn_number: each for each in given}
+
+
+def fill_in(conversation_id: str, records: list[TurnRecord]) -> list[TurnRecord]:
+    given = on(conversation_id, [record.number for record in records])
+    thumbs = {number: Thumb(each.rating, each.comment) for number, each in given.items()}
+    return [replace(record, feedback=thumbs.get(record.number)) for record in records]
