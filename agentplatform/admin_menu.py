@@ -30,6 +30,7 @@ CONNECT = [
     entry("Model connections", "cable", "builder_connection"),
     entry("Tool services", "travel_explore", "builder_toolservice"),
     entry("API keys", "key", "builder_apikey"),
+    entry("Notices", "notifications", "runtime_recipient"),
     entry("Secrets", "lock", "builder_secret"),
 ]
 PARTS = [

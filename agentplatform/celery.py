@@ -2,9 +2,10 @@ from celery import Celery
 
 from builder.workers import SWEEP_SECONDS
 
-app = Celery("agentplatform", include=["builder.tasks", "runtime.knowledge.tasks"])
+app = Celery("agentplatform", include=["builder.tasks", "runtime.knowledge.tasks", "runtime.notices.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
     "sweep": {"task": "builder.tasks.sweep", "schedule": SWEEP_SECONDS},
     "index": {"task": "runtime.knowledge.tasks.index", "schedule": SWEEP_SECONDS},
+    "notices": {"task": "runtime.notices.tasks.deliver", "schedule": 2},
 }

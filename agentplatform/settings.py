@@ -11,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from agentplatform import databases
 from agentplatform.admin_menu import UNFOLD as UNFOLD
 from agentplatform.home import open_home, secret_keys
+from agentplatform.mail import mailers
 from builder import limits
 
 django_stubs_ext.monkeypatch()
@@ -113,6 +114,10 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+
+MAILERS = mailers(os.environ.get("EMAIL_URL", ""))
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # Having no mail server is fine.
+DEFAULT_FROM_EMAIL = os.environ.get("EMAIL_FROM") or f"agentplatform@{public.hostname}"
 
 EMBEDDING_MODEL = os.environ.get("AGENTPLATFORM_EMBEDDING_MODEL") or "ibm-granite/granite-embedding-107m-multilingual"
 

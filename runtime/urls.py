@@ -2,11 +2,14 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from runtime.channels import actions, api, page
+from runtime.notices.api import NoticeViewSet, RecipientViewSet
 
 router = SimpleRouter()
 router.register("conversations", api.ConversationViewSet)
 router.register("approvals", actions.ApprovalViewSet)
 router.register("side-effects", actions.SideEffectViewSet)
+router.register("recipients", RecipientViewSet)
+router.register("notices", NoticeViewSet)
 
 urlpatterns = [
     path("chat/<slug:slug>/", page.chat, name="chat"),

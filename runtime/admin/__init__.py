@@ -1,3 +1,3 @@
-from runtime.admin import conversations, inbox, memory, tools
+from runtime.admin import conversations, inbox, memory, notices, tools
 
-__all__ = ["conversations", "inbox", "memory", "tools"]
+__all__ = ["conversations", "inbox", "memory", "notices", "tools"]

@@ -5,4 +5,17 @@ from runtime.models.search import Stretch
 from runtime.models.usage import Spending, Tally
 from runtime.models.users import Remembered
 
-__all__ = ["Approval", "Conversation", "Feedback", "Remembered", "SideEffect", "Spending", "Stretch", "Tally", "Turn"]
+__all__ = [
+    "Approval",
+    "Conversation",
+    "Feedback",
+    "Notice",
+    "Recipient",
+    "Remembered",
+    "SideEffect",
+    "Spending",
+    "Stretch",
+    "Tally",
+    "Turn",
+]
+from runtime.models.notices import Notice, Recipient

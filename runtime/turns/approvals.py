@@ -12,7 +12,9 @@ from msgspec.structs import replace
 
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, NotFound, PlatformError
+from runtime import notices
 from runtime.engine import records
+from runtime.engine.approvals import in_words
 from runtime.engine.records import TurnRecord
 from runtime.engine.turn import Requests
 from runtime.models import Approval, Turn
@@ -47,8 +49,16 @@ def ask(ticket: Ticket, requests: Requests, record: TurnRecord, journal: str) ->
     record = replace(record, status=WAITING, approvals=shown)
     paused = {"status": WAITING, "data": store.as_json(record), "tokens": record.usage.total}
     turn.update(**paused, lease_until=None, crashes=0, epoch=F("epoch") + 1)
+    for approval in stored.values():
+        announce(approval)
     leases.unfinished().filter(conversation_id=row.id).update(lease_until=leases.PARKED, epoch=F("epoch") + 1)
     return record
+
+
+def announce(approval: Approval) -> None:
+    if approval.kind == Approval.Kind.STAFF:
+        subject, call = f"“{in_words(approval.tool)}” needs approval", {"approval": approval.pk, "tool": approval.tool}
+        notices.notify_about(approval.conversation_id, notices.Event.APPROVAL, subject, once=approval.pk, **call)
 
 
 def request(place: dict[str, Any], wanted: records.Approval, seconds: int) -> Approval:

@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from builder.caller import Caller
 from builder.errors import Conflict, NotFound
+from runtime import notices
+from runtime.engine.approvals import in_words as tool_in_words
 from runtime.engine.records import ToolStatus
 from runtime.engine.turn import Effect
 from runtime.models import SideEffect
@@ -51,13 +53,24 @@ def end(ticket: Ticket, effect: Effect, result: Result, journal: str) -> None:
     leases.hold(ticket, journal)
     leases.held(ticket).update(crashes=0)
     ours = of_turn(ticket.conversation_id, ticket.number).filter(key=effect.key, status=Status.STARTED)
+    if result.status == Status.UNKNOWN:
+        announce_unknown(ours)
     ours.update(status=result.status, result=result.text.replace("\0", ""))
 
 
 def close(ticket: Ticket) -> None:
     """The turn has ended, so nothing will learn any more about a call that it began."""
     begun = of_turn(ticket.conversation_id, ticket.number).filter(status=Status.STARTED)
+    announce_unknown(begun)
     begun.update(status=Status.UNKNOWN, result=INTERRUPTED.text)
+
+
+def announce_unknown(calls: QuerySet[SideEffect]) -> None:
+    for call in calls.all():
+        subject = f"the outcome of “{tool_in_words(call.tool)}” is unknown"
+        text = "The call was sent, but no clear answer came back. Please look it up in the other system."
+        which = {"side_effect": call.pk, "tool": call.tool}
+        notices.notify_about(call.conversation_id, notices.Event.UNKNOWN_OUTCOME, subject, text, **which)
 
 
 def in_words(ticket: Ticket) -> str:

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from runtime import notices
 from runtime.engine import traces
 from runtime.engine.records import QuickReply
 from runtime.engine.state import decode_state
@@ -53,4 +54,6 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome, has_acted: bo
     if (is_ours := store.finish(ticket, row, outcome)) and (was_resumed or has_acted):
         approvals.close(ticket)
         effects.close(ticket)
+    if is_ours and outcome.record.ends_conversation:
+        notices.conversation_ended(row.id)
     return is_ours

@@ -10,12 +10,12 @@ from agentplatform.urls import site
 from builder import drafts
 from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, ToolService, Workspace
 from runtime.knowledge.models import KnowledgeBase
-from runtime.models import Remembered
+from runtime.models import Recipient, Remembered
 from tests.admin.pages import RULES_AGENT
 
 FOR_OPERATORS = [User, Workspace, PrivateOrigin]
 MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]
-SCOPED = [each for each in MODELS if each.values[0] not in FOR_OPERATORS]
+SCOPED = [each for each in MODELS if each.values[0] not in (*FOR_OPERATORS, Recipient)]
 
 
 @pytest.fixture
