@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 lazy import psycopg
 
-from agentplatform.home import KEY_FILE
+from agentplatform.home import KEY_FILE, store_keys
 from builder import crypto, shipped
 from builder.errors import PlatformError
 from builder.models import Setting, Workspace
@@ -72,7 +72,7 @@ def migrate() -> None:
 
 def check_key() -> None:
     """The database lists the keys that something may be sealed with. A process must have them all."""
-    needed = set(Setting.read(KEYS).split())
+    needed = set(needed_keys())
     if not needed <= crypto.fingerprints():
         cause = (
             "The secret key is being rotated, and this process lacks the old key or the new one. "
@@ -84,6 +84,17 @@ def check_key() -> None:
         raise PlatformError(cause)
     if crypto.fingerprint() not in needed:
         Setting.write(KEYS, " ".join([*needed, crypto.fingerprint()]))
+
+
+def needed_keys() -> list[str]:
+    """Their fingerprints."""
+    return Setting.read(KEYS).split()
+
+
+def use_keys(keys: list[str]) -> None:
+    """Make these the home's keys, and this process's."""
+    store_keys(settings.HOME, keys)
+    settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS = keys
 
 
 def forget_other_keys() -> None:

@@ -10,8 +10,10 @@ from typing import Any
 
 from django.apps import apps
 from django.db import models, transaction
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 
+from agentplatform.backups import tables
 from builder import crypto, workers
 from builder.errors import Conflict
 from runtime.turns import leases
@@ -37,9 +39,8 @@ def wait_for_turns(report: Callable[[str], None]) -> None:
     """A running turn has its conversation's state in memory, and will write the old seals back."""
 
     def running() -> set[tuple[int, int]]:
-        return set(
-            leases.unfinished().filter(lease_until__range=(time.time(), leases.PARKED / 2)).values_list("pk", "epoch")
-        )
+        held = leases.unfinished().filter(lease_until__gt=time.time(), lease_until__lt=leases.PARKED)
+        return set(held.values_list("pk", "epoch"))
 
     if left := running():
         report(f"Waiting for the turns that are running to end ({len(left)}).")
@@ -48,11 +49,10 @@ def wait_for_turns(report: Callable[[str], None]) -> None:
 
 
 def columns() -> Iterator[tuple[type[models.Model], models.Field[Any, Any]]]:
-    for model in apps.get_models():
-        if model._meta.managed and not model._meta.proxy:
-            for field in model._meta.local_fields:
-                if isinstance(field, models.TextField | models.CharField | models.JSONField) and not field.primary_key:
-                    yield model, field
+    for model in tables.models_of(apps).values():
+        for field in tables.fields_of(model).values():
+            if isinstance(field, models.TextField | models.CharField | models.JSONField) and not field.primary_key:
+                yield model, field
 
 
 def reseal_column(model: type[models.Model], field: models.Field[Any, Any]) -> int:
@@ -62,5 +62,5 @@ def reseal_column(model: type[models.Model], field: models.Field[Any, Any]) -> i
         with transaction.atomic():
             old = rows.select_for_update().filter(pk=pk).values_list("as_text", flat=True).first() or ""
             if (new := SEALED.sub(lambda found: crypto.reseal(found[0]), old)) != old:
-                changed += rows.filter(pk=pk).update(**{field.name: models.expressions.RawSQL("%s", [new])})
+                changed += rows.filter(pk=pk).update(**{field.name: RawSQL("%s", [new])})
     return changed

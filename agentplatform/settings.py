@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from agentplatform import databases
+from agentplatform import databases, storages
 from agentplatform.admin_menu import UNFOLD as UNFOLD
 from agentplatform.home import open_home, secret_keys
 from agentplatform.mail import mailers
@@ -100,6 +100,10 @@ USE_I18N = False
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATABASES = {"default": databases.configured(HOME)}
+STORAGES = {
+    "default": storages.configured(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"

@@ -2,11 +2,14 @@
 
 import hashlib
 import io
+import uuid
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import models, transaction
 from django.utils import timezone
 
@@ -14,10 +17,10 @@ from builder import limits, workers
 from builder.caller import Caller
 from builder.errors import Invalid, PlatformError, Problem, TooLarge
 from runtime.knowledge import leases
-from runtime.knowledge.models import Document, Edition, KnowledgeBase, Passage, Piece, Source
+from runtime.knowledge.models import Document, Edition, KnowledgeBase, Passage, Source
+from runtime.knowledge.storage import PIECE_BYTES
 
-PIECE_BYTES = 1_000_000
-RUBBISH = {Piece: 4, Passage: 200}
+CLEARED_AT_ONCE = 200
 
 
 class Added(NamedTuple):
@@ -91,13 +94,12 @@ def digest_of(content: IO[bytes]) -> str:
 
 
 def store(name: str, content_type: str, content: IO[bytes], digest: str) -> Edition:
-    """A piece at a time, so that a large file holds up no other writer."""
+    """The row comes first, so that a file that a crash leaves behind is cleared with it."""
     kept_until = timezone.now() + timedelta(hours=1)
     about = {"name": as_title(name[-200:]), "content_type": as_title(content_type), "digest": digest}
-    edition = Edition.objects.create(kept_until=kept_until, **about)
+    edition = Edition.objects.create(kept_until=kept_until, file=(place := f"uploads/{uuid.uuid4().hex}"), **about)
     content.seek(0)
-    while data := content.read(PIECE_BYTES):
-        edition.pieces.create(data=data)
+    default_storage.save(place, File(content))
     return edition
 
 
@@ -127,7 +129,12 @@ def rubbish() -> models.QuerySet[Edition]:
     return Edition.objects.filter(document=None).exclude(kept_until__gt=timezone.now())
 
 
-def clear_some(edition: Edition, kind: type[Piece | Passage]) -> bool:
-    """Returns whether there was any."""
-    rows: Any = kind.objects
-    return bool(rows.filter(pk__in=rows.filter(edition=edition).values("pk")[: RUBBISH[kind]]).delete()[0])
+def clear_file(edition: Edition) -> None:
+    if edition.file:
+        edition.file.delete(save=False)
+        Edition.objects.filter(pk=edition.pk).update(file="")
+
+
+def clear_some(edition: Edition) -> bool:
+    """Returns whether it had any passages."""
+    return bool(Passage.objects.filter(pk__in=edition.passages.values("pk")[:CLEARED_AT_ONCE]).delete()[0])

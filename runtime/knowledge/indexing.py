@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from builder.errors import PlatformError
 from runtime.knowledge import documents, leases, sources, stages
-from runtime.knowledge.models import NO_MODEL, Document, Edition, KnowledgeBase, Passage, Piece, Source
+from runtime.knowledge.models import NO_MODEL, Document, Edition, KnowledgeBase, Source
 from runtime.knowledge.tasks import due
 
 log = logging.getLogger(__name__)
@@ -85,6 +85,7 @@ def clear_rubbish() -> bool:
     """Returns whether there was any."""
     if not (edition := documents.rubbish().first()):
         return False
-    if not documents.clear_some(edition, Piece) and not documents.clear_some(edition, Passage):
+    documents.clear_file(edition)
+    if not documents.clear_some(edition):
         Edition.objects.filter(pk=edition.pk).delete()
     return True

@@ -228,6 +228,7 @@ class Edition(models.Model):
     is_live = models.BooleanField(default=False)
     kept_until = models.DateTimeField(null=True, help_text="Set while it is being stored, and has no document yet.")
     name = models.TextField(help_text="Its ending, or else the content type, says how to read it.")
+    file = models.FileField(blank=True, default="", help_text="Kept until it has been read.")
     content_type = models.TextField(blank=True)
     digest = models.CharField(max_length=64)
     text_digest = models.CharField(max_length=64, blank=True, help_text="Set once it is split into passages.")
@@ -239,9 +240,9 @@ class Edition(models.Model):
 
 
 class Piece(models.Model):
-    """Part of a file that waits to be read. It is in the database so that any node can read it."""
+    """Part of a file in `DatabaseStorage`."""
 
-    edition = models.ForeignKey(Edition, models.CASCADE, related_name="pieces")
+    name = models.CharField(max_length=100, default="", db_index=True)
     data = models.BinaryField()
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import shutil
 import tempfile
 import time
 from array import array
@@ -14,9 +15,10 @@ from django.db import transaction
 from django.utils import timezone
 from yarl import URL
 
+from builder.errors import PlatformError
 from runtime.knowledge import documents, leases, loop, sources, splitting
 from runtime.knowledge.embedding import vectors
-from runtime.knowledge.models import NO_MODEL, Document, Edition, KnowledgeBase, Passage, Piece
+from runtime.knowledge.models import NO_MODEL, Document, Edition, KnowledgeBase, Passage
 from runtime.knowledge.reading import readers
 from runtime.knowledge.terms import terms_of
 from runtime.tools.builtin import fetching, isolation
@@ -61,9 +63,7 @@ def read(document: Document, edition: Edition) -> None:
     leases.write(document, status=Document.Status.READING)
     with tempfile.TemporaryDirectory(prefix="agentplatform-") as folder:
         original, text = Path(folder, "original"), Path(folder, "text")
-        with original.open("wb") as file:
-            for pk in edition.pieces.order_by("id").values_list("pk", flat=True):
-                file.writelines(Piece.objects.filter(pk=pk).values_list("data", flat=True))
+        copy_out(edition, original)
         work = isolation.apart(readers.read, original, edition.name, edition.content_type, text, is_large=True)
         own_title, edition.note = json.loads(loop.wait_for(work))
         edition.title = documents.as_title(own_title) if document.url and own_title else document.title
@@ -77,8 +77,15 @@ def read(document: Document, edition: Edition) -> None:
         leases.write(document, status=Document.Status.EMBEDDING)
         edition.document = None if same.update(digest=edition.digest, note=edition.note) else document
         edition.save()
-    while documents.clear_some(edition, Piece):
-        pass
+    documents.clear_file(edition)
+
+
+def copy_out(edition: Edition, path: Path) -> None:
+    try:
+        with edition.file.open() as stored, path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+    except FileNotFoundError:
+        raise PlatformError("The uploaded file is no longer in the storage. Add it again.") from None
 
 
 def write_passages(document: Document, edition: Edition, text: Path) -> None:
@@ -87,7 +94,7 @@ def write_passages(document: Document, edition: Edition, text: Path) -> None:
         while edition.passages.exists():  # From a run that was interrupted.
             with transaction.atomic():
                 leases.write(document)
-                documents.clear_some(edition, Passage)
+                documents.clear_some(edition)
         while batch := list(islice(parts, BATCH)):
             terms = (array("I", terms_of(f"{edition.title}\n{part.text}")).tobytes() for part in batch)
             rows = [Passage(edition=edition, terms=next(terms), **part._asdict()) for part in batch]

@@ -34,7 +34,7 @@ class Command(PlatformCommand):
         changed = rotation.reseal_everything(self.stderr.write)
         installation.forget_other_keys()
         if is_generated:
-            self.use([settings.SECRET_KEY])
+            installation.use_keys([settings.SECRET_KEY])
         self.stdout.write(f"Every secret is now encrypted with the new key ({changed:,} changed).")
         self.stdout.write(
             f"The key is in {settings.HOME / home.KEY_FILE}, and the old one is gone."
@@ -49,9 +49,5 @@ class Command(PlatformCommand):
         if workers.is_alive():
             raise Conflict("Another node is running on this database, and would not learn the new key. Stop it first.")
         if not settings.SECRET_KEY_FALLBACKS:
-            self.use([home.new_key(), settings.SECRET_KEY])
+            installation.use_keys([home.new_key(), settings.SECRET_KEY])
         installation.check_key()
-
-    def use(self, keys: list[str]) -> None:
-        home.store_keys(settings.HOME, keys)
-        settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS = keys

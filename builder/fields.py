@@ -1,0 +1,17 @@
+import json
+from typing import Any
+
+from django.db import models
+
+
+class JsonText(models.JSONField):  # type: ignore[type-arg]
+    """JSON that comes back as it was written. PostgreSQL's jsonb would sort keys, rewrite numbers and refuse a NUL.
+
+    The order of keys matters: it is that of a tool's parameters, and of the properties that a step sets.
+    """
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value, cls=self.encoder)
