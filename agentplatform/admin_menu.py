@@ -31,6 +31,7 @@ CONNECT = [
     entry("Tool services", "travel_explore", "builder_toolservice"),
     entry("API keys", "key", "builder_apikey"),
     entry("Notices", "notifications", "runtime_recipient"),
+    entry("Intents", "signpost", "runtime_intent"),
     entry("Secrets", "lock", "builder_secret"),
 ]
 PARTS = [

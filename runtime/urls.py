@@ -1,18 +1,20 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
-from runtime.channels import actions, api, page
+from runtime.channels import actions, api, intents, page
 from runtime.notices.api import NoticeViewSet, RecipientViewSet
 
 router = SimpleRouter()
 router.register("conversations", api.ConversationViewSet)
 router.register("approvals", actions.ApprovalViewSet)
 router.register("side-effects", actions.SideEffectViewSet)
+router.register("intents", intents.IntentViewSet)
 router.register("recipients", RecipientViewSet)
 router.register("notices", NoticeViewSet)
 
 urlpatterns = [
     path("chat/<slug:slug>/", page.chat, name="chat"),
+    path("api/v1/managed/<str:intent>/<str:user>/", intents.ManagedConversationView.as_view()),
     path("api/v1/", include(router.urls)),
     path("", include("runtime.workbench.urls")),
 ]

@@ -1,3 +1,3 @@
-from runtime.admin import conversations, inbox, memory, notices, tools
+from runtime.admin import conversations, inbox, intents, memory, notices, tools
 
-__all__ = ["conversations", "inbox", "memory", "notices", "tools"]
+__all__ = ["conversations", "inbox", "intents", "memory", "notices", "tools"]

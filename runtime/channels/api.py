@@ -35,7 +35,18 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
 
     class Meta:
         model = Conversation
-        fields = ["id", "agent", "user", "status", "properties", "title", "environment", "created_at", "updated_at"]
+        fields = [
+            "id",
+            "agent",
+            "user",
+            "status",
+            "properties",
+            "title",
+            "environment",
+            "intent",
+            "created_at",
+            "updated_at",
+        ]
 
     def get_properties(self, conversation: Conversation) -> dict[str, Any]:
         return {} if self.context.get("for_visitor") else conversation.properties
@@ -56,7 +67,7 @@ class OldestFirst(pagination.CursorPagination):
     ordering = "number"
 
 
-FILTERS = {"agent": "agent__slug", "environment": "environment", "user": "user"}
+FILTERS = {"agent": "agent__slug", "environment": "environment", "user": "user", "intent": "intent"}
 MINE = OpenApiParameter("mine", bool, description="Only the caller's own, and only those in which they have written.")
 
 

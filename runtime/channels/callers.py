@@ -39,6 +39,13 @@ def identify(request: HttpRequest, *, new_visitor: str = "") -> Caller:
     return visitor(request, request.GET.get(access.WORKSPACE, Workspace.DEFAULT), visitor_id(request) or new_visitor)
 
 
+def key_holder(request: HttpRequest) -> Caller:
+    """For the channels that take nothing but an API key."""
+    if not request.META.get("HTTP_AUTHORIZATION", "").lower().startswith("bearer "):
+        raise Unauthenticated("Send an API key as `Authorization: Bearer KEY`.")
+    return identify(request)
+
+
 def check_csrf(request: HttpRequest) -> None:
     check = CSRFCheck(lambda _: None)  # type: ignore[arg-type]
     check.process_request(request)
@@ -46,14 +53,18 @@ def check_csrf(request: HttpRequest) -> None:
         raise Forbidden(f"The request failed the CSRF check: {reason}", code="csrf_failed")
 
 
+def check_origin(request: HttpRequest) -> None:
+    own_origins = (f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS)
+    if request.headers.get("Origin", own_origins[0]) not in own_origins:
+        raise Forbidden("The request comes from another site.", code="csrf_failed")
+
+
 def visitor(request: HttpRequest, workspace: str, known_as: str) -> Caller:
     workspace_id = Workspace.objects.filter(slug=workspace).values_list("pk", flat=True).first()
     if not workspace_id or not known_as:
         raise Unauthenticated(SIGN_IN)
     if request.method == "POST":
-        own_origins = (f"{request.scheme}://{request.get_host()}", *settings.CSRF_TRUSTED_ORIGINS)
-        if request.headers.get("Origin", own_origins[0]) not in own_origins:
-            raise Forbidden("The request comes from another site.", code="csrf_failed")
+        check_origin(request)
         THROTTLE.count(known_as, request.META.get("REMOTE_ADDR", ""))
     return Caller("visitor", known_as, "visitor", workspace_id)
 

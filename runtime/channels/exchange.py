@@ -18,13 +18,14 @@ from django.core.handlers.asgi import ASGIRequest
 from builder import limits
 from builder.errors import PlatformError, TooLarge
 from builder.spec.base import suggestion
-from runtime.engine.records import Done, Event
+from runtime.engine.records import Done, Event, TurnRecord
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 KEEP_ALIVE_SECONDS = 15
+KEEP_ALIVE = b": waiting\n\n"
 ALWAYS = [(b"cache-control", b"no-store, no-transform"), (b"x-content-type-options", b"nosniff")]
 STREAM = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
 encode = msgspec.json.Encoder().encode
@@ -38,6 +39,9 @@ class Exchange:
         self.streaming = False
 
     async def read[Body: msgspec.Struct](self, kind: type[Body]) -> Body:
+        return decoded(await self.body(), kind)
+
+    async def body(self) -> bytes:
         body = bytearray()
         while True:
             message = await self.receive()
@@ -45,13 +49,7 @@ class Exchange:
             if len(body) > limits.REQUEST_BYTES:
                 raise TooLarge(f"A request may be at most {limits.REQUEST_BYTES:,} bytes.")
             if not message.get("more_body"):
-                break
-        try:
-            return msgspec.json.decode(body or b"{}", type=kind)
-        except msgspec.ValidationError as error:
-            raise PlatformError(explained(str(error), kind)) from None
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise PlatformError(f"The body must be a JSON object: {error}", code="parse_error") from None
+                return bytes(body)
 
     async def check_connected(self) -> None:
         with suppress(TimeoutError):
@@ -69,18 +67,45 @@ class Exchange:
         if self.streaming:
             await self.send({"type": "http.response.body"})
             return
+        await self.answer_error(error, error.body())
+
+    async def answer_error(self, error: PlatformError, content: Any) -> None:
         self.headers += {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"60")]}.get(error.status, [])
-        await self.answer(error.status, error.body())
+        await self.answer(error.status, content)
 
     async def stream(self, batches: AsyncIterator[list[Event]]) -> None:
-        self.streaming, written = True, time.monotonic()
-        await self.send({"type": "http.response.start", "status": 200, "headers": [*self.headers, *STREAM]})
+        written = time.monotonic()
+        await self.begin_stream()
         async for batch in batches:
             if batch or time.monotonic() - written > KEEP_ALIVE_SECONDS:
-                body = b"".join(b"data: %b\n\n" % encode(event) for event in batch) or b": waiting\n\n"
-                is_last = bool(batch) and isinstance(batch[-1], Done)
-                await self.send({"type": "http.response.body", "body": body, "more_body": not is_last})
+                body = b"".join(b"data: %b\n\n" % encode(event) for event in batch) or KEEP_ALIVE
+                await self.write(body, is_last=bool(batch) and isinstance(batch[-1], Done))
                 written = time.monotonic()
+
+    async def begin_stream(self) -> None:
+        self.streaming = True
+        await self.send({"type": "http.response.start", "status": 200, "headers": [*self.headers, *STREAM]})
+
+    async def write(self, events: bytes, *, is_last: bool = False) -> None:
+        if not self.streaming:
+            await self.begin_stream()
+        await self.send({"type": "http.response.body", "body": events, "more_body": not is_last})
+
+
+def status_of(record: TurnRecord) -> int:
+    if not record.error:
+        return 200
+    statuses = {"model_timeout": 504, "conversation_ended": 410, "budget_exceeded": 429, "internal_error": 500}
+    return statuses.get(record.error.code, 502)
+
+
+def decoded[Body: msgspec.Struct](body: bytes, kind: type[Body]) -> Body:
+    try:
+        return msgspec.json.decode(body or b"{}", type=kind)
+    except msgspec.ValidationError as error:
+        raise PlatformError(explained(str(error), kind)) from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise PlatformError(f"The body must be a JSON object: {error}", code="parse_error") from None
 
 
 def explained(cause: str, kind: type[msgspec.Struct]) -> str:

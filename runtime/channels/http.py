@@ -1,5 +1,7 @@
 """The endpoints that run turns. `ROUTES` is their URL table; all other requests go on to Django."""
 
+import asyncio
+import importlib
 import logging
 import re
 from collections.abc import Awaitable, Callable
@@ -10,13 +12,15 @@ from django.db.models import Q
 from msgspec import Struct
 
 from builder import access
-from builder.errors import PlatformError
+from builder.caller import Caller
+from builder.errors import NotFound, PlatformError
 from runtime.channels import callers
 from runtime.channels.api import ConversationSerializer
-from runtime.channels.exchange import Exchange, Receive, Scope, Send
-from runtime.engine.records import TurnRecord
+from runtime.channels.exchange import Exchange, Receive, Scope, Send, status_of
+from runtime.channels.openai import endpoints as openai
+from runtime.channels.openai.answers import OpenAiExchange
 from runtime.models import Conversation
-from runtime.turns import admission, database, talking
+from runtime.turns import admission, closing, database, managed, talking
 from runtime.turns.tickets import Incoming, Reference
 
 log = logging.getLogger(__name__)
@@ -68,12 +72,10 @@ async def send_message(exchange: Exchange, conversation: str) -> None:
 
 
 async def managed_message(exchange: Exchange, intent: str, user: str) -> None:
-    """Send a message to a user's one open conversation with an agent, which begins if there is none."""
+    """Send a message to a user's one open conversation under an intent, which begins if there is none."""
     body = await exchange.read(NewMessage)
     message = incoming(exchange, body)
-    turn = await talking.submit(
-        lambda: admission.admit_managed(callers.identify(exchange.request), intent, user, message)
-    )
+    turn = await talking.submit(lambda: managed.admit(callers.identify(exchange.request), intent, user, message))
     await deliver(exchange, turn, stream=body.stream)
 
 
@@ -96,6 +98,38 @@ async def stop_conversation(exchange: Exchange, conversation: str) -> None:
     await exchange.answer(202, {})
 
 
+async def end_conversation(exchange: Exchange, conversation: str) -> None:
+    """End a conversation for good. Its unfinished turns are stopped."""
+    await talking.stop(lambda: closing.end(callers.identify(exchange.request), conversation))
+    await show_ended(exchange, conversation)
+
+
+async def end_managed(exchange: Exchange, intent: str, user: str) -> None:
+    """End the user's conversation under this intent, so that their next message begins a new one."""
+
+    def find() -> tuple[Caller, str]:
+        caller = callers.identify(exchange.request)
+        return caller, managed.conversation_of(caller, intent, user).pk
+
+    caller, conversation = await database.run(find)
+    await talking.stop(lambda: closing.end(caller, conversation))
+    await show_ended(exchange, conversation)
+
+
+async def show_ended(exchange: Exchange, conversation_id: str) -> None:
+    conversation = await database.run(Conversation.objects.select_related("agent").get, Q(pk=conversation_id))
+    context = {"for_visitor": conversation.channel == Conversation.Channel.VISITOR}
+    await exchange.answer(200, ConversationSerializer(conversation, context=context).data)
+
+
+async def mcp(exchange: Exchange) -> None:
+    """MCP over Streamable HTTP, stateless. Each agent that the key may use is a tool."""
+    callers.check_origin(exchange.request)
+    caller = await database.run(callers.key_holder, exchange.request)
+    server = await asyncio.to_thread(importlib.import_module, "runtime.channels.mcp_server")
+    await server.serve(exchange, caller)
+
+
 def incoming(exchange: Exchange, body: NewMessage) -> Incoming:
     return Incoming(body.text, body.context or {}, body.retry, exchange.request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
 
@@ -109,13 +143,6 @@ async def deliver(exchange: Exchange, turn: Reference, *, stream: bool) -> None:
         await exchange.answer(status_of(record), record)
 
 
-def status_of(record: TurnRecord) -> int:
-    if not record.error:
-        return 200
-    statuses = {"model_timeout": 504, "conversation_ended": 410, "budget_exceeded": 429, "internal_error": 500}
-    return statuses.get(record.error.code, 502)
-
-
 Handler = Callable[..., Awaitable[None]]
 ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/api/v1/conversations/{conversation}/messages/", send_message),
@@ -124,9 +151,19 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/api/v1/approvals/{id}/", decide_approval),
     ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", turn_events),
     ("POST", "/api/v1/conversations/{conversation}/stop/", stop_conversation),
+    ("POST", "/api/v1/conversations/{conversation}/end/", end_conversation),
+    ("POST", "/api/v1/managed/{intent}/{user}/end/", end_managed),
+    ("POST", "/v1/chat/completions", openai.complete_chat),
+    ("GET", "/v1/models", openai.list_models),
+    ("GET", "/v1/models/{slug}", openai.get_model),
+    ("POST", "/mcp", mcp),
 ]
 PATTERNS = [
-    (method, re.compile(re.sub(r"\{\w+\}", r"([^/\\0]+)", path.replace("{number}", "([0-9]{1,9})")) + "?"), handler)
+    (
+        method,
+        re.compile(re.sub(r"\{\w+\}", r"([^/\\0]+)", path.replace("{number}", "([0-9]{1,9})")).rstrip("/") + "/?"),
+        handler,
+    )
     for method, path, handler in ROUTES
 ]
 
@@ -135,12 +172,13 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
     """Answer the request if it is for one of these endpoints. Returns whether it was."""
     for method, pattern, handler in PATTERNS:
         if found := pattern.fullmatch(path):
-            if handler is decide_approval and scope["method"] == "GET":  # Django serves the approval itself.
+            if handler in (decide_approval, managed_message) and scope["method"] == "GET":  # Django serves those.
                 return False
-            exchange = Exchange(scope, receive, send)
+            exchange = (OpenAiExchange if path.startswith("/v1/") else Exchange)(scope, receive, send)
             try:
                 access.check_host(exchange.request)
                 if scope["method"] != method:
+                    exchange.headers.append((b"allow", method.encode()))
                     raise PlatformError(f"Use {method} here.", code="method_not_allowed", status=405)
                 await handler(exchange, *found.groups())
             except PlatformError as error:
@@ -154,4 +192,7 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
                 cause = "The server hit an unexpected error. Its log has the details."
                 await exchange.refuse(PlatformError(cause, code="internal_error", status=500))
             return True
-    return False
+    if is_openai := path.startswith("/v1/"):
+        cause = "Of OpenAI's API, this server has only /v1/models and /v1/chat/completions."
+        await OpenAiExchange(scope, receive, send).refuse(NotFound(cause))
+    return is_openai

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from runtime.channels import http
+from runtime.channels.openai import endpoints as openai
 from runtime.engine.records import Event, TurnRecord
 
 JSON, EVENTS = "application/json", "text/event-stream"
@@ -15,10 +16,11 @@ IDEMPOTENCY_KEY = {
     "description": "The same key returns the same turn, and runs nothing twice.",
     "schema": {"type": "string"},
 }
+CHAT = {"model": "support", "messages": [{"role": "user", "content": "Hello"}]}
 PARAMETERS = {
     "id": "The approval's id, from the turn that waits for it.",
     "conversation": "The conversation's id.",
-    "intent": "The agent's slug.",
+    "intent": "An intent's name, or an agent's slug.",
     "number": "The turn's number.",
     "slug": "The agent's slug.",
     "user": "Your own name for the user.",
@@ -40,6 +42,7 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
             "504": answer("The failed turn: the model timed out.", {JSON: turn}),
         },
     }
+    ended = {"responses": {"200": answer("The conversation.", {JSON: {"$ref": "#/components/schemas/Conversation"}})}}
     details: dict[http.Handler, dict[str, Any]] = {
         http.start_conversation: {
             "requestBody": body(new_conversation, example={}),
@@ -54,6 +57,12 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         },
         http.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
         http.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
+        http.end_conversation: ended,
+        http.end_managed: {**ended, "tags": ["managed"]},
+        openai.list_models: foreign("OpenAI's list of models."),
+        openai.get_model: foreign("OpenAI's model object."),
+        openai.complete_chat: foreign("OpenAI's chat completion; with `stream`, its chunks.", CHAT),
+        http.mcp: foreign("A JSON-RPC response.", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
     }
     for method, path, handler in http.ROUTES:
         parameters = [path_parameter(name) for name in re.findall(r"\{(\w+)\}", path)]
@@ -70,6 +79,12 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     turns = result["paths"]["/api/v1/conversations/{id}/turns/"]["get"]
     turns["responses"]["200"] = answer("A page of turns.", {JSON: page})
     return result
+
+
+def foreign(result: str, example: dict[str, Any] | None = None) -> dict[str, Any]:
+    """An endpoint whose format others publish."""
+    request = {"requestBody": body(holding(), example)} if example else {}
+    return {"tags": ["clients"], **request, "responses": {"200": answer(result, {JSON: holding()})}}
 
 
 def path_parameter(name: str) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from runtime.tools.running import Result, as_text, cut
 
 SEARCH = "runtime.knowledge.tool:build"
 MISSING_TOOLS = "Some of your tools are out of reach at the moment. Say so if you need one."
+FROM_CLIENT = "The user's application adds the following. Where it conflicts with the above, the above holds."
 
 
 class Loop:
@@ -59,6 +60,7 @@ class Loop:
             self.model.note(trouble)
         recap = await summary.recap(self.model)
         parts = [member.prompt.text(turn, is_new=self.seat.is_new), MISSING_TOOLS if troubles else "", recap]
+        parts += [FROM_CLIENT, turn.instructions] if turn.instructions else []
         self.system = [Message("system", prompt)] if (prompt := "\n\n".join(filter(None, parts))) else []
         self.floor.keep()
 

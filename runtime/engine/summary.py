@@ -32,7 +32,7 @@ async def recap(model: TaskModel) -> str:
     turn = model.turn
     if not model.settings.summarize_history:
         return ""
-    kept = turn.state.notes.get(NOTE, {"text": "", "until": 0})
+    kept = turn.state.notes.get(NOTE, {"text": "", "until": -limits.HISTORY_EXCHANGES - 1})
     start = sum(number <= kept["until"] for number in turn.history_numbers)
     window = len(turn.history) - len(model.history)
     for _ in range(CALLS_PER_TURN):

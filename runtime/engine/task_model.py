@@ -120,12 +120,16 @@ class TaskModel:
     def trace(
         self, answer: Answer, system: list[Message], messages: list[Message], tools: list[dict[str, Any]]
     ) -> None:
-        """The history is named by its turns, which hold it already."""
+        """The history is named by its turns, which hold it already. What the client gave has none."""
         turn, reply = self.turn, answer.reply
         facts: dict[str, Any] = {"connection": answer.connection, "model": answer.model, "ms": answer.ms}
         if self.settings.log_requests:
             history = turn.history_numbers[-answer.exchanges :] if answer.exchanges else []
-            sent = {"system": system, "history": history, "messages": list(messages)}
+            given = [
+                each for number in history if number < 0 for each in turn.history[number - turn.history_numbers[0]]
+            ]
+            stored = [number for number in history if number > 0]
+            sent = {"system": system + given, "history": stored, "messages": list(messages)}
             facts["request"] = sent | {"tools": tools, "temperature": answer.temperature}
         if reply:
             facts |= {"usage": reply.usage, "cost": reply.cost}

@@ -77,7 +77,9 @@ class Turn:
     """The user's long-term properties."""
 
     history_numbers: list[int] = field(default_factory=list)
-    """The number of each exchange's turn."""
+    """The number of each exchange's turn. Negative for those that came with the message."""
+    instructions: str = ""
+    """What the client adds to the system prompt."""
     step_number: int = 0
     memory: Memory = field(default_factory=Memory)
     chosen: Offer | None = None

@@ -1,14 +1,18 @@
 from runtime.models.actions import Approval, SideEffect
+from runtime.models.completions import Completion
 from runtime.models.conversations import Conversation, Turn
 from runtime.models.feedback import Feedback
+from runtime.models.intents import Intent
 from runtime.models.search import Stretch
 from runtime.models.usage import Spending, Tally
 from runtime.models.users import Remembered
 
 __all__ = [
     "Approval",
+    "Completion",
     "Conversation",
     "Feedback",
+    "Intent",
     "Notice",
     "Recipient",
     "Remembered",

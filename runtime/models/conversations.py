@@ -29,7 +29,7 @@ class Conversation(Scoped):
     environment = models.CharField(max_length=20, choices=Environment)
     channel = models.CharField(max_length=10, choices=Channel)
     user = models.CharField(max_length=200, blank=True, help_text="Unique within the channel.")
-    managed = models.BooleanField(default=False)
+    intent = models.CharField(max_length=100, null=True, help_text="Set if the managed API keeps it.")  # noqa: DJ001
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
     title = models.CharField(max_length=100, blank=True, help_text="The start of the first message.")
     state = models.TextField(default="{}")
@@ -42,6 +42,9 @@ class Conversation(Scoped):
         ordering = ["-id"]  # Ids start with the time.
         indexes = [
             models.Index(fields=["agent", "channel", "user"]),
+            models.Index(
+                fields=["workspace", "intent", "user", "id"], condition=models.Q(intent__isnull=False), name="managed"
+            ),
             # With the later columns, a list tests its filters without reading the rows that it leaves out.
             models.Index(
                 fields=["workspace", "updated_at", "agent", "channel", "environment", "id"], name="by_activity"
@@ -52,8 +55,8 @@ class Conversation(Scoped):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["agent", "user"],
-                condition=models.Q(managed=True, status="open"),
+                fields=["workspace", "intent", "user"],
+                condition=models.Q(intent__isnull=False) & ~models.Q(status="ended"),
                 name="one_managed_conversation",
             )
         ]

@@ -26,27 +26,31 @@ Admitted = tuple[Reference, list[Ticket]]
 
 
 def start(
-    caller: Caller, slug: str, environment: str, user: str | None, context: dict[str, Any], *, managed: bool = False
+    caller: Caller, slug: str, environment: str, user: str | None, context: dict[str, Any], *, intent: str | None = None
 ) -> Admitted:
     """A new conversation, and its opening turn."""
+    check_context(context)
+    agent_id, program = permissions.live_agent(caller, slug, environment)
+    begun = create(caller, agent_id, environment, user, intent=intent, state=store.as_json(State(context=context)))
+    row = permissions.check_takes_part(caller, store.conversation(begun))
+    return enter(caller, row, program_of(row.live_version_id or program.version_id), Incoming())
+
+
+def create(caller: Caller, agent_id: int, environment: str, user: str | None, **fields: Any) -> str:
+    """The id of a new conversation."""
     if user is not None and caller.kind != "key":
         raise Forbidden("Only an API key may name a user.")
     if user and (len(user) > 200 or not user.isprintable()):
         raise PlatformError("user: must be at most 200 printable characters")
-    check_context(context)
-    agent_id, program = permissions.live_agent(caller, slug, environment)
-    conversation = Conversation.objects.create(
+    return Conversation.objects.create(
         id=f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)[1:]}",
         workspace_id=caller.workspace_id,
         agent_id=agent_id,
         environment=environment,
         channel=caller.kind,
         user=user or permissions.own_name(caller),
-        managed=managed,
-        state=store.as_json(State(context=context)),
-    )
-    row = permissions.check_takes_part(caller, store.conversation(conversation.pk))
-    return enter(caller, row, program_of(row.live_version_id or program.version_id), Incoming())
+        **fields,
+    ).pk
 
 
 def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
@@ -98,21 +102,6 @@ def stop(caller: Caller, conversation_id: str) -> list[Ticket]:
     row = permissions.check_takes_part(caller, store.conversation(conversation_id))
     Turn.objects.filter(conversation_id=row.id, number__gte=row.turns_finished).update(stop_requested=True)
     return approvals.withdraw(caller, conversation_id)
-
-
-def admit_managed(caller: Caller, slug: str, user: str, message: Incoming) -> Admitted:
-    """A message to the user's one open conversation with the agent, which is begun if there is none."""
-    if caller.kind != "key":
-        raise permissions.only_keys(caller)
-    check_message(message)
-    theirs = permissions.readable(caller).filter(agent__slug=slug, channel="key", user=user, managed=True)
-    if latest := theirs.values_list("id", "status").first():
-        conversation_id, status = latest
-        if status == Conversation.Status.OPEN or store.repeated(conversation_id, hashed(message.idempotency_key)):
-            return admit(caller, conversation_id, message)
-    opened, opening = start(caller, slug, "production", user, {}, managed=True)
-    reference, tickets = admit(caller, opened.conversation_id, replace(message, retry=False))
-    return reference, opening + tickets
 
 
 def enter(caller: Caller, row: ConversationRow, program: Program, message: Incoming) -> Admitted:

@@ -2,13 +2,12 @@
 
 import msgspec
 
-from runtime import notices
 from runtime.engine import traces
 from runtime.engine.records import QuickReply
 from runtime.engine.state import decode_state
 from runtime.engine.turn import Turn
 from runtime.providers.base import Message
-from runtime.turns import approvals, effects, store
+from runtime.turns import approvals, closing, effects, store
 from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
 
 
@@ -51,9 +50,11 @@ def merged(answers: list[Message]) -> list[Message]:
 def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome, has_acted: bool) -> bool:
     """Runs on the database thread. Returns False, and writes nothing, if the turn is no longer ours."""
     was_resumed = ticket.epoch > 0
-    if (is_ours := store.finish(ticket, row, outcome)) and (was_resumed or has_acted):
+    if not (status := store.finish(ticket, row, outcome)):
+        return False
+    if was_resumed or has_acted:
         approvals.close(ticket)
         effects.close(ticket)
-    if is_ours and outcome.record.ends_conversation:
-        notices.conversation_ended(row.id)
-    return is_ours
+    if outcome.record.ends_conversation or status == "ended":  # Somebody may have ended it while the turn ran.
+        closing.wrap_up(row.id, outcome.state)
+    return True

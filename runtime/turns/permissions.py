@@ -4,9 +4,10 @@ from django.db.models import QuerySet
 
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, NotFound, PlatformError, Unauthenticated
-from builder.models import TRIAL, Agent, Deployment, Environment
+from builder.models import TRIAL, Agent, Environment
 from runtime.engine.program import Program
 from runtime.models import Conversation, Turn
+from runtime.turns import sql
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow
 
@@ -55,15 +56,17 @@ def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Progra
     """The id and the live program of an agent that the caller may talk to."""
     if environment not in Environment.values and (environment != TRIAL or caller.kind != "member"):
         raise PlatformError(f"environment: must be {' or '.join(Environment.values)}")
-    deployed = Deployment.with_trials.filter(
-        workspace_id=caller.workspace_id, agent__slug=slug, environment=environment
+    found = sql.rows(
+        """SELECT a.id, d.version_id FROM builder_agent a JOIN builder_deployment d ON d.agent_id = a.id
+           WHERE a.workspace_id = %s AND a.slug = %s AND d.environment = %s""",
+        [caller.workspace_id, slug, environment],
     )
-    agent_id, version_id = deployed.values_list("agent_id", "version_id").first() or (0, 0)
+    agent_id, version_id = found[0] if found else (0, 0)
     if caller.kind == "visitor":
         if not version_id or environment != Environment.PRODUCTION or program_of(version_id).spec.access != "public":
             raise Unauthenticated(SIGN_IN)
     elif caller.only_agent_id:
-        if not Agent.objects.filter(pk=caller.only_agent_id, slug=slug).exists():
+        if agent_id != caller.only_agent_id and not Agent.objects.filter(pk=caller.only_agent_id, slug=slug).exists():
             raise Forbidden("This API key is for another agent.")
     elif not version_id and not Agent.objects.within(caller.workspace_id).filter(slug=slug).exists():
         raise NotFound(f'There is no agent "{slug}".')

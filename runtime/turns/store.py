@@ -113,8 +113,8 @@ def endpoint(workspace_id: int, name: str) -> Endpoint | None:
     return None
 
 
-def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
-    """Returns False, and writes nothing, if the turn now belongs to another process or was deleted."""
+def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> str:
+    """Returns the conversation's status; or nothing, and writes nothing, if the turn is no longer ours."""
     record, time = outcome.record, now()
     if not change(
         """UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, trace = %s, tokens = %s,
@@ -125,16 +125,13 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
             time, row.id, ticket.number, ticket.epoch,
         ],
     ):  # fmt: skip
-        return False
-    change(
-        """UPDATE runtime_conversation SET state = %s, status = %s, turns_finished = %s, updated_at = %s,
+        return ""
+    [(status,)] = rows(
+        """UPDATE runtime_conversation SET state = %s, turns_finished = %s, updated_at = %s,
                                            title = CASE title WHEN '' THEN %s ELSE title END
-           WHERE id = %s""",
-        [
-            outcome.state, "ended" if record.ends_conversation else row.status, ticket.number + 1, time,
-            title_of(record.input), row.id,
-        ],
-    )  # fmt: skip
+           WHERE id = %s RETURNING status""",
+        [outcome.state, ticket.number + 1, time, title_of(record.input), row.id],
+    )
     if record.retry:
         replaced = [row.id, ticket.number - 1]
         change("UPDATE runtime_turn SET exchange = NULL WHERE conversation_id = %s AND number = %s", replaced)
@@ -145,4 +142,4 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> bool:
             Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
     tallies.count(row, ticket.program.version_id, outcome.spent, record)
     budgets.charge(row, ticket.program.spec, outcome.spent)
-    return True
+    return str(status)

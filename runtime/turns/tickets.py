@@ -8,7 +8,7 @@ from msgspec import Struct
 from builder.caller import Caller
 from runtime.engine.program import Program
 from runtime.engine.records import Spent, TurnRecord
-from runtime.providers.base import Endpoint
+from runtime.providers.base import Endpoint, Message
 
 
 class Incoming(Struct, omit_defaults=True):
@@ -18,6 +18,10 @@ class Incoming(Struct, omit_defaults=True):
     context: dict[str, Any] = {}
     retry: bool = False
     idempotency_key: str = ""
+    earlier: list[list[Message]] = []
+    """Exchanges from before the conversation, which only the client has kept."""
+    instructions: str = ""
+    """The client's own, for the model."""
 
 
 class Pending(Struct):

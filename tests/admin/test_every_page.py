@@ -10,7 +10,7 @@ from agentplatform.urls import site
 from builder import drafts
 from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, ToolService, Workspace
 from runtime.knowledge.models import KnowledgeBase
-from runtime.models import Recipient, Remembered
+from runtime.models import Intent, Recipient, Remembered
 from tests.admin.pages import RULES_AGENT
 
 FOR_OPERATORS = [User, Workspace, PrivateOrigin]
@@ -24,6 +24,7 @@ def furnish(workspace, deploy, connection, converse):
         agent = deploy(**RULES_AGENT | {"name": name})
         converse(agent, {"input": "hi"})
         ApiKey(workspace=workspace, agent=agent).issue()
+        Intent.objects.create(workspace=workspace, name=agent.slug, agent=agent)
         Secret.objects.create(workspace=workspace, name=agent.slug)
         Connection.objects.create(workspace=workspace, name=agent.slug, provider="openai")
         KnowledgeBase.objects.create(workspace=workspace, name=agent.slug)

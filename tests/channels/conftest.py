@@ -4,7 +4,10 @@ from types import SimpleNamespace
 import pytest
 
 from runtime.channels import callers
+from tests.support.acting import pool, refunds, shop  # noqa: F401
 from tests.support.clients import Api
+from tests.support.notices import tell, webhook  # noqa: F401
+from tests.support.openai_chat import sdk  # noqa: F401
 
 
 @pytest.fixture

@@ -1,0 +1,32 @@
+"""A conversation that begins with the user's message, for channels that have no place for an opening turn."""
+
+from functools import lru_cache
+
+from django.db import transaction
+
+from builder.caller import Caller
+from builder.models import Environment
+from builder.spec.short_form import shorten
+from runtime.engine.program import Program
+from runtime.turns import admission
+from runtime.turns.tickets import Incoming
+
+
+def begin(caller: Caller, agent_id: int, program: Program, user: str | None, message: Incoming) -> admission.Admitted:
+    """In production, with what `permissions.live_agent` gave. A refused message leaves no conversation behind."""
+    with transaction.atomic():
+        if is_plain(program):
+            counts = {"turns_taken": 1, "turns_finished": 1}
+            conversation, opening = admission.create(caller, agent_id, Environment.PRODUCTION, user, **counts), []
+        else:
+            opened, opening = admission.start(caller, program.spec.slug, Environment.PRODUCTION, user, {})
+            conversation = opened.conversation_id
+        reference, tickets = admission.admit(caller, conversation, message)
+    return reference, opening + tickets
+
+
+@lru_cache(maxsize=10_000)
+def is_plain(program: Program) -> bool:
+    """Whether a model answers every message. Its opening turn would only say the intro, and cost as much as any."""
+    short = shorten(program.spec)
+    return bool(short and not short.flow)
