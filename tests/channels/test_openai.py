@@ -111,7 +111,10 @@ def test_rules_keep_their_place_and_their_quick_replies_are_words(sdk, deploy):
     ask = {"action": "ask", "messages": ["Size?"], "quick_replies": ["Small", "Large"], "ask": {"name": "size"}}
     done = {"action": "done", "messages": ["One {{ properties.size }}."]}
     chosen = {"type": "dynamicvaluematcher", "value_path": "properties.size"}
-    steps = [rules(rule("done", chosen), rule("ask", says("*"))), {"type": "output", "outputs": [ask, done]}]
+    steps = [
+        rules(rule("done", chosen), rule("ask", {"type": "negation", "conditions": [chosen]}, says("*"))),
+        {"type": "output", "outputs": [ask, done]},
+    ]
     deploy(packages=[{"steps": steps}])
     chat = OpenAiChat(sdk)
     assert chat.say("pizza") == "Size?\n\n- Small\n- Large"
