@@ -22,6 +22,7 @@ DAILY = [
     entry("Knowledge", "menu_book", "knowledge_knowledgebase"),
     {"title": "Inbox", "icon": "inbox", "link": reverse_lazy("admin:inbox")},
     entry("Conversations", "forum", "runtime_conversation"),
+    {"title": "Feedback", "icon": "thumbs_up_down", "link": reverse_lazy("admin:feedback")},
     entry("Memory", "psychology", "runtime_remembered"),
     entry("Deployments", "rocket_launch", "builder_deployment"),
     entry("Versions", "history", "builder_version"),

@@ -2,10 +2,14 @@ from celery import Celery
 
 from builder.workers import SWEEP_SECONDS
 
-app = Celery("agentplatform", include=["builder.tasks", "runtime.knowledge.tasks", "runtime.notices.tasks"])
+app = Celery(
+    "agentplatform",
+    include=["builder.tasks", "runtime.console.tasks", "runtime.knowledge.tasks", "runtime.notices.tasks"],
+)
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
     "sweep": {"task": "builder.tasks.sweep", "schedule": SWEEP_SECONDS},
     "index": {"task": "runtime.knowledge.tasks.index", "schedule": SWEEP_SECONDS},
+    "search": {"task": "runtime.console.tasks.index", "schedule": SWEEP_SECONDS},
     "notices": {"task": "runtime.notices.tasks.deliver", "schedule": 2},
 }

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
-from agentplatform import databases, storages
+from agentplatform import databases, logs, storages
 from agentplatform.admin_menu import UNFOLD as UNFOLD
 from agentplatform.home import open_home, secret_keys
 from agentplatform.mail import mailers
@@ -155,11 +155,5 @@ SPECTACULAR_SETTINGS = {
     "TAGS": [{"name": "managed"}, {"name": "conversations"}, {"name": "agents"}],
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
-}
+LOGGING = logs.configured()
+METRICS_TOKEN = os.environ.get("AGENTPLATFORM_METRICS_TOKEN", "").strip()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.apps import AppConfig
 from django.core.exceptions import ImproperlyConfigured
+from django.db.models.signals import post_migrate
 
 from builder import registry
 from builder.errors import PlatformError
@@ -20,7 +21,9 @@ class RuntimeConfig(AppConfig):
 
     def ready(self) -> None:
         from runtime.checks import missing_parts
+        from runtime.console import fulltext
 
+        post_migrate.connect(fulltext.create, sender=self)
         registry.CHECKS.append(missing_parts)
         registry.PROVIDERS.update({provider.name: provider for provider in PROVIDERS})
         registry.TOOLS.update({tool.name: tool for tool in TOOLS})

@@ -15,6 +15,7 @@ router.register("notices", NoticeViewSet)
 urlpatterns = [
     path("chat/<slug:slug>/", page.chat, name="chat"),
     path("api/v1/managed/<str:intent>/<str:user>/", intents.ManagedConversationView.as_view()),
+    path("", include("runtime.console.urls")),
     path("api/v1/", include(router.urls)),
     path("", include("runtime.workbench.urls")),
 ]

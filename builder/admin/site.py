@@ -25,6 +25,7 @@ from builder.models import Agent, Connection, Package, Workspace
 from builder.spec.agent import WIZARD
 
 View = Callable[..., HttpResponse]
+HomePart = Callable[[HttpRequest], dict[str, Any]]
 AGENTS_AT_HOME = 12
 WITHOUT_WORKSPACE = {"logout", "password_change", "password_change_done", "jsi18n"}
 
@@ -56,6 +57,7 @@ def open_workspace(request: HttpRequest) -> HttpResponse | None:
 class Site(UnfoldAdminSite):
     index_title = "Home"
     own_pages: list[URLPattern] = []
+    home_parts: list[HomePart] = []
 
     def route(self, route: str, name: str, needs: Needs | None = None) -> Callable[[View], View]:
         """Register a page that belongs to no model."""
@@ -65,6 +67,11 @@ class Site(UnfoldAdminSite):
             return view
 
         return register
+
+    def at_home(self, part: HomePart) -> HomePart:
+        """Register what gives more context to the home page."""
+        self.home_parts.append(part)
+        return part
 
     def get_urls(self) -> list[Any]:
         return [*self.own_pages, *super().get_urls()]
@@ -116,7 +123,8 @@ class Site(UnfoldAdminSite):
         cards = [(agent, display.state_of(agent), display.chat_link(agent)) for agent in newest[:AGENTS_AT_HOME]]
         connected = Connection.objects.within(workspace_id).exists()
         more = len(newest) > len(cards)
-        return self.page(request, "admin/home.html", title="Home", cards=cards, more=more, connected=connected)
+        parts = {name: value for part in self.home_parts for name, value in part(request).items()}
+        return self.page(request, "admin/home.html", title="Home", cards=cards, more=more, connected=connected, **parts)
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")

@@ -1,3 +1,3 @@
-from runtime.admin import conversations, inbox, intents, memory, notices, tools
+from runtime.admin import conversations, feedback, home, inbox, intents, memory, notices, tools
 
-__all__ = ["conversations", "inbox", "intents", "memory", "notices", "tools"]
+__all__ = ["conversations", "feedback", "home", "inbox", "intents", "memory", "notices", "tools"]

@@ -8,14 +8,19 @@ from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
 
-from builder.admin import display
 from builder.admin.base import NAMED_WHEN_DELETING, RecordAdmin
-from builder.admin.current import workspace_of
+from builder.admin.current import caller_of, workspace_of
 from builder.admin.site import site
+from builder.errors import NotFound
 from builder.models import Agent
 from runtime.admin import shown
+from runtime.admin.conversation_list import ConversationList
+from runtime.admin.feedback import with_teachable
 from runtime.admin.shown import as_text
+from runtime.console import export, feedback
+from runtime.console.criteria import Criteria
 from runtime.engine.records import Handoff, Part, Stage, Text, ToolUse
 from runtime.models import Approval, Conversation, SideEffect, Turn
 
@@ -35,32 +40,22 @@ class AgentFilter(admin.SimpleListFilter):
         return queryset.filter(agent__slug=self.value()) if self.value() else queryset
 
 
-class WrittenFilter(admin.SimpleListFilter):
-    title, parameter_name = "messages", "silent"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("yes", "Opened, but nobody wrote")]
-
-    def choices(self, changelist: Any) -> Any:
-        written, *others = super().choices(changelist)
-        return [{**written, "display": "Somebody wrote"}, *others]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Conversation]) -> QuerySet[Conversation]:
-        return queryset.filter(title="") if self.value() else queryset.exclude(title="")
-
-
 @admin.register(Conversation, site=site)
 class ConversationAdmin(RecordAdmin):
     about = "What people and your agents said to each other."
     when_empty = "They appear here once somebody writes to an agent. Open an agent and press Chat to try."
     when_deleted = "All of its messages are deleted too."
-    list_display = ["conversation", "agent_link", "who", "environment", "active"]
-    list_filter = [AgentFilter, "environment", "channel", "status", WrittenFilter]
-    search_fields = ["title", "user", "member_name", "agent__name"]
-    ordering = ["-updated_at"]
+    change_list_template = "admin/runtime/conversations.html"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Conversation]:
-        return shown.with_who(super().get_queryset(request)).filter(agent__shipped=False).select_related("agent")
+        conversations = with_teachable(shown.with_who(super().get_queryset(request)), "agent")
+        return conversations.filter(agent__shipped=False).select_related("agent")
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ConversationList]:
+        return ConversationList
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"title": "Conversations"})
 
     def obstacles(self, request: HttpRequest, rows: Sequence[Conversation]) -> list[str]:
         open_calls = SideEffect.objects.filter(conversation__in=rows, status__in=["started", "unknown"])
@@ -68,21 +63,6 @@ class ConversationAdmin(RecordAdmin):
             f"“{call.conversation}” called {call.tool}, and the outcome is not known. Settle it in the inbox first."
             for call in open_calls.select_related("conversation")[:NAMED_WHEN_DELETING]
         ]
-
-    def conversation(self, conversation: Conversation) -> str:
-        return str(conversation)
-
-    @admin.display(description="Agent", ordering="agent__name")
-    def agent_link(self, conversation: Conversation) -> str:
-        return display.link_to(conversation.agent)
-
-    @admin.display(description="User")
-    def who(self, conversation: Any) -> str:
-        return shown.who(conversation, conversation.member_name)
-
-    @admin.display(description="Last activity", ordering="updated_at")
-    def active(self, conversation: Conversation) -> str:
-        return display.ago(conversation.updated_at)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         conversation = self.get_object(request, object_id)
@@ -94,15 +74,24 @@ class ConversationAdmin(RecordAdmin):
             *SideEffect.objects.filter(**numbers),
         ]
         calls.sort(key=lambda call: call.created_at)
+        thumbs = feedback.on(conversation.pk, [turn.number for turn in page])
         return self.page(
             request,
             "admin/runtime/transcript.html",
             conversation,
-            who=self.who(conversation),
-            turns=[shown_turn(turn, calls) for turn in page],
+            who=shown.who(conversation, conversation.member_name),
+            turns=[shown_turn(turn, calls) | {"feedback": thumbs.get(turn.number)} for turn in page],
             paging=page,
             properties=[(name, as_text(value)) for name, value in conversation.properties.items()],
         )
+
+
+@site.route("conversations/export/<slug:kind>/", "conversation_export")
+@require_safe
+def download(request: HttpRequest, kind: str) -> Any:
+    if kind not in export.FORMATS:
+        raise NotFound(f"Conversations are exported as {' or '.join(export.FORMATS)}.")
+    return export.of_conversations(caller_of(request), Criteria(request.GET), kind)
 
 
 def shown_turn(turn: Turn, calls: list[Approval | SideEffect]) -> dict[str, Any]:

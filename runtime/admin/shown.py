@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Case, CharField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Cast
 
+from builder.admin import display
 from builder.errors import Invalid
 from builder.spec.base import check_size
 from runtime.engine.approvals import in_words
@@ -34,6 +35,10 @@ def who(conversation: Conversation, member_name: str | None) -> str:
             return f"Visitor {conversation.user[-4:]}"
     channel = conversation.get_channel_display()
     return f"{conversation.user} ({channel})" if conversation.user else str(channel)
+
+
+def turn_url(conversation: Conversation, number: int) -> str:
+    return f"{display.url_of(conversation)}?page={number // TURNS_PER_PAGE + 1}#turn-{number}"
 
 
 def as_text(value: Any) -> str:

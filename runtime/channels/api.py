@@ -15,8 +15,10 @@ from builder import limits
 from builder.api.authentication import CallerAuthentication
 from builder.api.base import Strict
 from builder.caller import Caller
+from builder.models import TRIAL
 from runtime.channels import callers
 from runtime.console import feedback
+from runtime.console.criteria import Criteria
 from runtime.models import Conversation, Feedback, Turn
 from runtime.turns import permissions
 from runtime.turns.programs import program_of
@@ -43,6 +45,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
             "properties",
             "title",
             "environment",
+            "channel",
             "intent",
             "created_at",
             "updated_at",
@@ -67,12 +70,11 @@ class OldestFirst(pagination.CursorPagination):
     ordering = "number"
 
 
-FILTERS = {"agent": "agent__slug", "environment": "environment", "user": "user", "intent": "intent"}
 MINE = OpenApiParameter("mine", bool, description="Only the caller's own, and only those in which they have written.")
 
 
 @extend_schema(tags=["conversations"])
-@extend_schema_view(list=extend_schema(parameters=[*(OpenApiParameter(name, str) for name in FILTERS), MINE]))
+@extend_schema_view(list=extend_schema(parameters=[Criteria, MINE]))
 class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
     """The conversations that the caller may read."""
 
@@ -96,7 +98,11 @@ class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
         if query.get("mine") == "true":
             own = conversations.filter(channel=self.caller.kind, user=permissions.own_name(self.caller))
             conversations = own.exclude(title="")
-        return conversations.filter(**{field: query[name] for name, field in FILTERS.items() if name in query})
+        if self.action != "list":
+            return conversations
+        if query.get("q"):
+            self.caller.require("viewer")
+        return Criteria(query).narrow(conversations.exclude(environment=TRIAL), self.caller.workspace_id)
 
     @extend_schema(responses=OpenApiTypes.OBJECT, parameters=[OpenApiParameter("cursor", str)])
     @action(detail=True)

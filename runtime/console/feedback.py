@@ -1,14 +1,21 @@
 """Thumbs up and down."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 from msgspec.structs import replace
+from rest_framework import serializers
 
 from builder.caller import Caller
 from builder.errors import Conflict, NotFound
-from builder.models import Canary, Environment
+from builder.models import TRIAL, Canary, Environment
+from runtime.console.queries import Query
 from runtime.engine.records import Thumb, TurnRecord
 from runtime.models import Feedback, Tally, Turn
 from runtime.turns import permissions, sql, store
@@ -64,3 +71,42 @@ def fill_in(conversation_id: str, records: list[TurnRecord]) -> list[TurnRecord]
     given = on(conversation_id, [record.number for record in records])
     thumbs = {number: Thumb(each.rating, each.comment) for number, each in given.items()}
     return [replace(record, feedback=thumbs.get(record.number)) for record in records]
+
+
+def listed(workspace_id: int) -> QuerySet[Feedback]:
+    """Without that of the playground and the wizard."""
+    given = Feedback.objects.within(workspace_id).filter(conversation__agent__shipped=False)
+    return given.exclude(conversation__environment=TRIAL)
+
+
+def to_handle(workspace_id: int) -> QuerySet[Feedback]:
+    return listed(workspace_id).filter(rating=Feedback.Rating.DOWN, handled_at=None)
+
+
+def mark(caller: Caller, given: QuerySet[Feedback], *, handled: bool = True) -> None:
+    caller.require("operator")
+    given.update(handled_by=caller.name if handled else "", handled_at=timezone.now() if handled else None)
+
+
+def with_turns(given: Sequence[Any]) -> Sequence[Any]:
+    """Give each feedback the `record` of its turn."""
+    places = [Q(conversation=each.conversation_id, number=each.turn_number) for each in given]
+    turns = Turn.objects.filter(reduce(or_, places)).only("conversation", "number", "data") if places else []
+    records = {(turn.conversation_id, turn.number): turn.record for turn in turns}
+    for each in given:
+        each.record = records.get((each.conversation_id, each.turn_number))
+    return given
+
+
+class Filters(Query):
+    agent = serializers.SlugField(required=False)
+    rating = serializers.ChoiceField(Feedback.Rating.values, required=False)
+    handled = serializers.BooleanField(required=False, help_text="Whether staff have dealt with it.")
+
+    def narrow(self, given: QuerySet[Feedback]) -> QuerySet[Feedback]:
+        wanted = self.wanted
+        if "agent" in wanted:
+            given = given.filter(conversation__agent__slug=wanted["agent"])
+        if "handled" in wanted:
+            given = given.filter(handled_at__isnull=not wanted["handled"])
+        return given.filter(rating=wanted["rating"]) if "rating" in wanted else given

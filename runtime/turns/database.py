@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 
 from builder.errors import PlatformError
+from runtime.turns.logs import TURN
 
 log = logging.getLogger(__name__)
 BATCH = 64
@@ -27,6 +28,7 @@ class Work(NamedTuple):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     future: asyncio.Future[Any]
+    turn: tuple[str, int] | None
 
 
 def run[*Arguments, T](function: Callable[[*Arguments], T], *arguments: *Arguments) -> asyncio.Future[T]:
@@ -36,7 +38,7 @@ def run[*Arguments, T](function: Callable[[*Arguments], T], *arguments: *Argumen
     `PlatformError` only before its first write.
     """
     future = asyncio.get_running_loop().create_future()
-    waiting().put(Work(function, arguments, future))
+    waiting().put(Work(function, arguments, future, TURN.get()))
     return future
 
 
@@ -58,9 +60,12 @@ async def run_aside[*Arguments, T](
     Work that can pile up brings its own `pool`, since DNS lookups share the default one.
     """
 
+    turn = TURN.get()
+
     def work() -> T:
         try:
-            return function(*arguments)
+            with TURN.set(turn):
+                return function(*arguments)
         finally:
             connection.close()
 
@@ -98,7 +103,8 @@ def commit(batch: list[Work]) -> list[Any]:
 
 def attempt(work: Work) -> Any:
     try:
-        return work.function(*work.arguments)
+        with TURN.set(work.turn):
+            return work.function(*work.arguments)
     except PlatformError as refusal:
         return refusal
 

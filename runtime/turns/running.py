@@ -22,6 +22,7 @@ from runtime.engine.turn import Effect, Requests, Turn, Withdrawn
 from runtime.providers.base import Message
 from runtime.tools.running import Result
 from runtime.turns import acting, admission, approvals, budgets, database, effects, endings, leases
+from runtime.turns.logs import TURN
 from runtime.turns.resources import WorkspaceResources
 from runtime.turns.tickets import Inputs, Ticket
 
@@ -52,8 +53,9 @@ class Run:
         """Whether its budgets were checked just now, on admission."""
         self.busy = 0
         """How many things are under way that must not be cut off."""
-        self.task = asyncio.create_task(self.run())
-        self.task.add_done_callback(self.leave)
+        with TURN.set(self.key):  # Both take a copy of the context.
+            self.task = asyncio.create_task(self.run())
+            self.task.add_done_callback(self.leave)
         runs[self.key] = self
 
     def stop(self) -> None:
@@ -83,7 +85,7 @@ class Run:
             del runs[self.key]
         self.feed.close()
         if not task.cancelled() and (error := task.exception()) and not isinstance(error, PlatformError):
-            log.error("Turn %s could not be stored. It will run again when its lease lapses.", self.key, exc_info=error)
+            log.error("The turn could not be stored. It will run again when its lease lapses.", exc_info=error)
 
     async def run(self) -> None:
         inputs = self.ticket.inputs or await self.wait_in_line()
@@ -98,6 +100,7 @@ class Run:
             outcome = endings.outcome_of(turn, inputs)
             if await database.insist(endings.finish, self.ticket, inputs.conversation, outcome, self.has_acted):
                 self.feed.events.append(Done(turn.record))
+                log_end(turn.record, self.ticket.program.spec.slug)
         self.feed.close()
 
     async def wait_in_line(self) -> Inputs:
@@ -154,10 +157,10 @@ class Run:
                 raise
             record.status = "cancelled"
         except PlatformError as error:
-            log.warning("Turn %s of conversation %s failed: %s", record.number, record.conversation, error.message)
+            log.warning("The turn failed: %s", error.message, extra={"code": error.code})
             record.status, record.error = "failed", Failure(error.code, error.message)
         except Exception:
-            log.exception("Turn %s of conversation %s crashed", record.number, record.conversation)
+            log.exception("The turn crashed")
             cause = "The server hit an unexpected error. Its log has the details."
             record.status, record.error = "failed", Failure("internal_error", cause)
         finally:
@@ -198,6 +201,13 @@ class Run:
             if (result := await acting.act(self.ticket, self.journal, effect, perform)) is effects.STOPPED:
                 self.stop()
             return result
+
+
+def log_end(record: TurnRecord, agent: str) -> None:
+    if log.isEnabledFor(logging.INFO):
+        facts = {name: getattr(record, name) for name in ("version", "status", "duration_ms", "cost")}
+        facts |= {"agent": agent, "tokens": record.usage.total}
+        log.info("A turn of %(agent)s ended as %(status)s, after %(duration_ms)s ms", facts, extra=facts)
 
 
 def read_past(conversation_id: str) -> list[Memory]:

@@ -19,7 +19,8 @@ def test_the_list_leaves_out_the_wizard_and_silent_conversations(builder, greete
 
 def test_conversations_are_found_by_agent_and_by_a_members_name(builder, member, deploy, converse):
     first, second = deploy("First"), deploy("Second")
-    own, other = converse(first, channel="member", user=member.pk), converse(second, user=member.pk)
+    own = converse(first, {"input": "hi"}, channel="member", user=member.pk, turns_finished=1)
+    other = converse(second, {"input": "hi"}, user=member.pk, turns_finished=1)
     assert (listed(builder, q="member"), listed(builder, agent="second")) == ({own}, {other})
 
 
@@ -51,7 +52,7 @@ def test_a_transcript_shows_what_happened_as_text_and_nothing_internal(builder, 
 
 def test_a_long_transcript_is_paged_and_can_be_deleted(builder, greeter, converse, django_assert_max_num_queries):
     conversation = converse(greeter, *({"input": f"message {number}."} for number in range(60)))
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(12):
         page = builder.get(url_of(conversation), {"page": 2}).text
     assert "message 50." in page and "message 49." not in page
     submit(builder, f"/admin/runtime/conversation/{conversation.pk}/delete/")

@@ -92,7 +92,7 @@ def test_lists_take_a_fixed_number_of_queries(furnish, client, owner):
     furnish("Second")
     furnish("Third")
     assert dict(counts()) == few
-    assert few.pop("/admin/") <= 9  # It also counts the inbox.
+    assert few.pop("/admin/") <= 10  # It also counts the inbox, and looks for figures to chart.
     assert max(few.values()) <= 8, few
 
 

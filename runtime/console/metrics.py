@@ -1,0 +1,97 @@
+"""`/metrics`. All of it is read from the database, so every process on every node gives the same answer."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.http import require_safe
+lazy from prometheus_client import core, exposition
+
+from builder import access, workers
+from builder.errors import PlatformError, Unauthenticated
+from builder.models import Workspace
+from runtime.console import feedback, indexing
+from runtime.console.figures import Sums, counted, summed
+from runtime.models import Approval, SideEffect
+from runtime.turns import leases
+
+LABELS = {"workspace": "workspace__slug", "agent": "agent__slug", "environment": "environment"}
+COUNTERS = {
+    "conversations": ("conversations", "Conversations, counted at their first message."),
+    "turns": ("turns", "Turns that have ended."),
+    "failed_turns": ("failures", "Turns that failed."),
+    "tokens": ("tokens", "Tokens that models used."),
+    "unpriced_tokens": ("unpriced_tokens", "Tokens of models whose price is not known."),
+    "cost_dollars": ("cost", "The cost of the tokens whose price is known."),
+}
+
+
+class Collector:
+    def __init__(self, workspaces: QuerySet[Workspace]) -> None:
+        self.slugs = dict(workspaces.values_list("pk", "slug"))
+
+    def collect(self) -> Iterator[core.Metric]:
+        yield from self.totals()
+        yield from self.at_present()
+
+    def totals(self) -> Iterator[core.Metric]:
+        rows = summed(counted().filter(workspace__in=self.slugs), *LABELS.values())
+        series = [([row[column] for column in LABELS.values()], Sums().add(row)) for row in rows]
+        for name, (field, meaning) in COUNTERS.items():
+            counter = core.CounterMetricFamily(f"agentplatform_{name}", meaning, labels=list(LABELS))
+            for labels, sums in series:
+                counter.add_metric(labels, getattr(sums, field))
+            yield counter
+        times = core.HistogramMetricFamily("agentplatform_turn_seconds", "How long turns took.", labels=list(LABELS))
+        thumbs = core.GaugeMetricFamily("agentplatform_thumbs", "Users' ratings.", labels=[*LABELS, "rating"])
+        for labels, sums in series:
+            buckets = [(str(float(bound)), turns) for bound, turns in sums.within.items()]
+            times.add_metric(labels, [*buckets, ("+Inf", sums.turns)], sums.milliseconds / 1000)
+            thumbs.add_metric([*labels, "up"], sums.thumbs_up)
+            thumbs.add_metric([*labels, "down"], sums.thumbs_down)
+        yield from (times, thumbs)
+
+    def at_present(self) -> Iterator[core.Metric]:
+        running = leases.unfinished().filter(lease_until__lt=leases.PARKED)
+        turns = Counter(running.values_list("conversation__workspace", flat=True))
+        unindexed = Counter(dict(indexing.behind().values_list("workspace").annotate(Count("id"))))
+        gauges = {
+            "running_turns": ("Turns under way.", turns.__getitem__),
+            "waiting_approvals": ("Calls that wait for staff.", lambda pk: Approval.for_staff(pk).count()),
+            "unknown_outcomes": ("Side effects that staff must check.", lambda pk: SideEffect.unknown(pk).count()),
+            "bad_answers": ("Thumbs down that nobody has dealt with.", lambda pk: feedback.to_handle(pk).count()),
+            "unindexed_conversations": ("Conversations that search is behind on.", unindexed.__getitem__),
+        }
+        for name, (meaning, count) in gauges.items():
+            gauge = core.GaugeMetricFamily(f"agentplatform_{name}", meaning, labels=["workspace"])
+            for pk, slug in self.slugs.items():
+                gauge.add_metric([slug], count(pk))
+            yield gauge
+        yield core.GaugeMetricFamily("agentplatform_worker_up", "1 while a worker runs.", workers.is_alive())
+
+
+def open_to(request: HttpRequest) -> QuerySet[Workspace]:
+    """All for the installation's token, or else the one of an API key or a member who may read it."""
+    token = settings.METRICS_TOKEN
+    if token and constant_time_compare(request.headers.get("Authorization", ""), f"Bearer {token}"):
+        return Workspace.objects.all()
+    caller = access.key_holder(request)
+    if not caller and request.user.is_authenticated:
+        caller = access.member(request, request.user)
+    if not caller:
+        raise Unauthenticated("Send an API key, or AGENTPLATFORM_METRICS_TOKEN, as `Authorization: Bearer KEY`.")
+    caller.require("viewer")
+    return Workspace.objects.filter(pk=caller.workspace_id)
+
+
+@require_safe
+def scrape(request: HttpRequest) -> HttpResponse:
+    try:
+        collector = Collector(open_to(request))
+    except PlatformError as error:
+        return JsonResponse(error.body(), status=error.status)
+    encode, content_type = exposition.choose_encoder(request.headers.get("Accept", ""))
+    return HttpResponse(encode(collector), content_type=content_type, headers={"Cache-Control": "no-store"})

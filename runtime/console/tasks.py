@@ -1,0 +1,12 @@
+from celery import shared_task
+
+from runtime.console import indexing
+
+ROUND_SECONDS = 0.5
+
+
+@shared_task
+def index() -> None:
+    """A backlog is worked off in rounds, so that a deploy never waits long for the worker."""
+    if not indexing.catch_up(ROUND_SECONDS):
+        index.delay()
