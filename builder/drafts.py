@@ -16,6 +16,7 @@ from builder.spec.agent import Package as PackageSpec
 from builder.spec.base import suggestion
 from builder.spec.conditions import Occurrence, flatten
 from builder.spec.flow import FlowStep
+from builder.spec.http_step import HttpStep
 from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.role import ModelChoice
@@ -108,6 +109,15 @@ def empty_mentions(task: LlmStep) -> Iterator[str]:
                 yield f'{whose} mentions the {kind} "{name}", which it was not given.'
 
 
+def idle_expectations(spec: AgentSpec) -> Iterator[str]:
+    """A misspelt name would make a test that cannot fail."""
+    known = {name for task in spec.steps(LlmStep) for role in task.roles for name in role.tool_names}
+    known |= {call.name for step in spec.steps(HttpStep) for call in step.calls}
+    for test in spec.tests:
+        for name in (name for said in test.script for name in said.expect.not_calls if name not in known):
+            yield f'The test "{test.title}" names the tool "{name}", which the agent lacks. {suggestion(name, known)}'
+
+
 def check(workspace_id: int, spec: AgentSpec) -> list[str]:
     """What only the whole agent in its workspace can show. Returns warnings; raises `Invalid` if it cannot work."""
     warnings = []
@@ -126,6 +136,7 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
         warnings.append(f'There is no secret "{name}" yet. Add it in the admin or with `agentplatform secret set`.')
     warnings += [f'The tool "{tool.name}" is a mock: its results are made up.' for tool in spec.tools() if tool.mock]
     warnings += (warning for task in spec.steps(LlmStep) for warning in empty_mentions(task))
+    warnings += idle_expectations(spec)
     warnings += (warning for each in CHECKS for warning in each(workspace_id, spec))
 
     rules = [rule for step in spec.steps(RulesStep) for rule in step.rules()]

@@ -13,11 +13,12 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 
-from builder import addresses, crypto, drafts, workers
+from builder import addresses, crypto, drafts, releasing, testing, workers
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
 from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Secret, Step, Version
 from builder.models.agents import free_name
+from builder.releasing import PLAIN, Terms
 from builder.spec import short_form
 from builder.spec.agent import WIZARD, AgentSpec
 from builder.spec.base import snake_case
@@ -33,12 +34,17 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.02
 
 
-def apply(caller: Caller, data: Any, environment: str = Environment.PRODUCTION, **found: Any) -> Job:
+def apply(
+    caller: Caller, data: Any, environment: str = Environment.PRODUCTION, terms: Terms = PLAIN, **found: Any
+) -> Job:
     """Create or replace the agent that an agent file's data describes, and deploy it.
 
     An import also gives the `warnings` and the `sealed_secrets` that it found.
     """
-    return submit(caller, environment, list(STAGES), spec=checked(caller, data).dump(), **found)
+    spec = checked(caller, data)
+    agent = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
+    stages = [*list(STAGES)[:-1], *ending(caller, agent, spec, environment, terms)]
+    return submit(caller, environment, stages, spec=spec.dump(), terms=terms.dump(), **found)
 
 
 def checked(caller: Caller, data: Any) -> AgentSpec:
@@ -71,9 +77,41 @@ def create(caller: Caller, spec: AgentSpec, connection: dict[str, Any] | None, r
     return submit(caller, Environment.PRODUCTION, list(STAGES), request_id, **fields)
 
 
-def deploy(caller: Caller, agent: Agent, environment: str, version: Version | None = None) -> Job:
-    """Deploy the agent's draft, or one of its versions."""
-    return submit(caller, environment, ["deploy"], agent=agent, version=version)
+def deploy(caller: Caller, agent: Agent, environment: str, version: Version | None = None, terms: Terms = PLAIN) -> Job:
+    """Deploy the agent's draft as it is now, or one of its versions."""
+    spec = version.spec if version else drafts.spec_of(agent)
+    stages = ending(caller, agent, spec, environment, terms)
+    return submit(caller, environment, stages, agent=agent, version=version, spec=spec.dump(), terms=terms.dump())
+
+
+def promote(caller: Caller, agent: Agent, terms: Terms = PLAIN) -> Job:
+    with transaction.atomic():
+        tried = releasing.deployment_of(agent, Environment.TEST).version
+    return deploy(caller, agent, Environment.PRODUCTION, tried, terms)
+
+
+def evaluate(caller: Caller, agent: Agent, version: Version | None = None) -> Job:
+    """Run the tests of the draft, or of a version, and deploy nothing."""
+    spec = version.spec if version else drafts.spec_of(agent)
+    return submit(caller, Environment.TEST, [testing.STAGE], agent=agent, version=version, spec=spec.dump())
+
+
+def override(caller: Caller, stopped: Job, reason: str) -> Job:
+    """Deploy what a failed test stopped."""
+    if stopped.status != Job.Status.FAILED or not stopped.spec:
+        raise Conflict("No test has stopped this deploy.")
+    terms = Terms.parse(stopped.terms | {"override": reason or " "})
+    terms.check(caller, stopped.environment)
+    same = {name: getattr(stopped, name) for name in ("agent", "version", "spec")}
+    stages = [stage for stage in stopped.stages if stage != testing.STAGE]
+    return submit(caller, stopped.environment, stages, terms=terms.dump(), **same)
+
+
+def ending(caller: Caller, agent: Agent | None, spec: AgentSpec, environment: str, terms: Terms) -> list[str]:
+    """The last stages of a deploy on these terms."""
+    terms.check(caller, environment)
+    is_due = spec.tests and not terms.override and not releasing.is_served(agent, spec, environment)
+    return [testing.STAGE, "deploy"] if is_due else ["deploy"]
 
 
 def submit(caller: Caller, environment: str, stages: list[str], request_id: str = "", **fields: Any) -> Job:
@@ -113,12 +151,14 @@ def run(job_id: int) -> None:
 
 def advance(job_id: int) -> bool:
     """Run the job's next stage. Returns whether any remain."""
+    running = Job.objects.filter(pk=job_id, status=Job.Status.RUNNING)
     try:
+        if not (seen := running.first()) or not is_ready(seen):
+            return False
         with transaction.atomic():
-            job = Job.objects.select_for_update().filter(pk=job_id, status=Job.Status.RUNNING).first()
-            if not job:
-                return False
-            STAGES[job.stages[job.stages_done]](job)
+            if not (job := running.select_for_update().filter(stages_done=seen.stages_done).first()):
+                return False  # Another process did this stage, and goes on to the next.
+            STAGES.get(job.stages[job.stages_done], testing.judge)(job)
             job.stages_done += 1
             if job.stages_done == len(job.stages):
                 job.status, job.spec, job.connection, job.sealed_secrets = Job.Status.DONE, None, None, {}
@@ -127,16 +167,31 @@ def advance(job_id: int) -> bool:
     except OperationalError:
         raise  # The database is away or busy. The sweep will try this stage again.
     except PlatformError as error:
-        fail(job_id, error.message)
+        fail(job_id, error.message, keep_spec=isinstance(error, testing.Failed))
     except Exception:
         log.exception("Job %s crashed", job_id)
         fail(job_id, "The server hit an unexpected error. Its log has the details.")
     return False
 
 
+def is_ready(job: Job) -> bool:
+    """Do the part of the next stage that must stay outside its transaction."""
+    if job.stages[job.stages_done] != testing.STAGE:
+        return True
+    if job.stages != [testing.STAGE]:
+        allow_origins(job, AgentSpec.parse(job.spec))
+    return testing.run(job)
+
+
+def allow_origins(job: Job, spec: AgentSpec) -> None:
+    for origin in origins_of(spec):
+        PrivateOrigin.note_saved(Caller(**job.caller), origin)
+
+
 @transaction.atomic
-def fail(job_id: int, cause: str) -> None:
-    ended = {"status": Job.Status.FAILED, "error": cause, "spec": None, "connection": None, "sealed_secrets": {}}
+def fail(job_id: int, cause: str, *, keep_spec: bool = False) -> None:
+    ended = {"status": Job.Status.FAILED, "error": cause, "connection": None, "sealed_secrets": {}}
+    ended |= {} if keep_spec else {"spec": None}
     if Job.objects.filter(pk=job_id, status=Job.Status.RUNNING).update(**ended):
         if heir := Job.objects.filter(agent__staged_by=job_id, status=Job.Status.RUNNING).first():
             Agent.objects.filter(staged_by=job_id).update(staged_by=heir)  # It shares the row; see `create_agent`.
@@ -192,15 +247,14 @@ def publish(job: Job) -> None:
         raise Conflict("The agent was deleted while it was being deployed.")
     if agent.archived_at:
         raise Conflict(f'"{agent}" is archived. Restore it in the admin or the API first.')
-    if job.spec:
-        swap_in(job, agent, AgentSpec.parse(job.spec))
-    spec = job.version.spec if job.version else drafts.spec_of(agent)
+    spec, caller, terms = AgentSpec.parse(job.spec), Caller(**job.caller), Terms.parse(job.terms)
+    if "agent" in job.stages:
+        swap_in(job, agent, spec)
     Secret.add_new(job.workspace_id, job.sealed_secrets)
     job.warnings += drafts.check(job.workspace_id, spec)
-    for origin in origins_of(spec):
-        PrivateOrigin.note_saved(Caller(**job.caller), origin)
-    job.version = job.version or Version.of(agent, spec, job.caller["name"])
-    job.version.serve(job.environment)
+    allow_origins(job, spec)
+    job.version = job.version or Version.of(agent, spec, caller.name, terms.note)
+    releasing.release(caller, job.version, job.environment, terms)
 
 
 def swap_in(job: Job, agent: Agent, spec: AgentSpec) -> None:
@@ -227,6 +281,7 @@ STAGES: dict[str, Callable[[Job], None]] = {
     "agent": create_agent,
     "deploy": publish,
 }
+"""With `testing.STAGE` before the last, if there are tests to run."""
 LABELS = {
     "rules": "Create behavior rules",
     "langchain": "Create LangChain task",

@@ -94,6 +94,8 @@ PROVIDERS: dict[str, ProviderInfo] = {}
 TOOLS: dict[str, ToolInfo] = {}
 CHECKS: list[Callable[[int, Any], Iterable[str]]] = []
 """Each takes a workspace's id and an `AgentSpec`, and gives warnings for its deploy."""
+PATHS: dict[str, str] = {}
+"""The runtime's functions that the builder calls, as `module:name`."""
 
 
 def built_in_tools() -> list[str]:

@@ -25,6 +25,7 @@ class RuntimeConfig(AppConfig):
 
         post_migrate.connect(fulltext.create, sender=self)
         registry.CHECKS.append(missing_parts)
+        registry.PATHS["tester"] = "runtime.evaluation.runner:run"
         registry.PROVIDERS.update({provider.name: provider for provider in PROVIDERS})
         registry.TOOLS.update({tool.name: tool for tool in TOOLS})
         load_plugins()

@@ -17,5 +17,6 @@ urlpatterns = [
     path("api/v1/managed/<str:intent>/<str:user>/", intents.ManagedConversationView.as_view()),
     path("", include("runtime.console.urls")),
     path("api/v1/", include(router.urls)),
+    path("api/v1/", include("runtime.evaluation.api")),
     path("", include("runtime.workbench.urls")),
 ]

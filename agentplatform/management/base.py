@@ -9,8 +9,9 @@ from django.core.validators import validate_slug
 
 from agentplatform import home, installation
 from builder.caller import Caller
-from builder.errors import PlatformError
-from builder.models import Workspace
+from builder.errors import NotFound, PlatformError
+from builder.models import Agent, Workspace
+from builder.spec.base import suggestion
 
 
 class PlatformCommand(BaseCommand):
@@ -56,3 +57,10 @@ def operator_in(slug: str, *, create: bool) -> Caller:
             raise PlatformError("A workspace's slug may hold only letters, digits, - and _.") from None
         workspace, _ = Workspace.objects.get_or_create(slug=slug, defaults={"name": slug})
     return Caller.terminal(workspace.pk)
+
+
+def agent_of(caller: Caller, slug: str) -> Agent:
+    agents = Agent.objects.filter(workspace_id=caller.workspace_id, staged_by=None)
+    if not (agent := agents.filter(slug=slug).first()):
+        raise NotFound(f'There is no agent "{slug}". {suggestion(slug, agents.values_list("slug", flat=True))}')
+    return agent

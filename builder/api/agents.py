@@ -9,9 +9,19 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from builder import drafts, links
+from builder import drafts, links, pipeline, releasing
 from builder.api.base import SLUG, EditableViewSet, Strict, adopt, id_list
-from builder.api.releases import ENVIRONMENT, DeploySerializer, EnvironmentSerializer, OutcomeSerializer, deploy
+from builder.api.releases import (
+    ENVIRONMENT,
+    DeploySerializer,
+    EnvironmentSerializer,
+    JobWithResultsSerializer,
+    OutcomeSerializer,
+    TermsSerializer,
+    VersionChoiceSerializer,
+    deploy,
+    numbered,
+)
 from builder.api.schema import spec_body
 from builder.api.specs import SpecSerializer, merged
 from builder.errors import Conflict
@@ -107,6 +117,27 @@ class AgentViewSet(EditableViewSet):
         """Deploy the draft, or an earlier version, and wait for it."""
         job = deploy(self.caller, self.get_object(), **DeploySerializer(data=request.data).checked())
         return Response(OutcomeSerializer(job).data)
+
+    @extend_schema(request=TermsSerializer, responses=OutcomeSerializer)
+    @action(["POST"], detail=True)
+    def promote(self, request: Request, slug: str) -> Response:
+        """Deploy the version that is live in test to production, and wait for it."""
+        terms = releasing.Terms.parse(TermsSerializer(data=request.data).checked())
+        return Response(OutcomeSerializer(pipeline.wait(pipeline.promote(self.caller, self.get_object(), terms))).data)
+
+    @extend_schema(request=EnvironmentSerializer)
+    @action(["POST"], detail=True)
+    def rollback(self, request: Request, slug: str) -> Response:
+        """End its canary, or else make the previous version live again. It runs no tests, and keeps the draft."""
+        releasing.roll_back(self.caller, self.get_object(), **EnvironmentSerializer(data=request.data).checked())
+        return self.current()
+
+    @extend_schema(request=VersionChoiceSerializer, responses=JobWithResultsSerializer)
+    @action(["POST"], detail=True)
+    def evaluate(self, request: Request, slug: str) -> Response:
+        """Run the tests of the draft, or of a version, and wait for them."""
+        version = numbered(agent := self.get_object(), **VersionChoiceSerializer(data=request.data).checked())
+        return Response(JobWithResultsSerializer(pipeline.wait(pipeline.evaluate(self.caller, agent, version))).data)
 
     @extend_schema(request=EnvironmentSerializer)
     @action(["POST"], detail=True)

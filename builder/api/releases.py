@@ -2,14 +2,16 @@
 
 from typing import Any
 
+import msgspec
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer, extend_schema
 from rest_framework import mixins, serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from builder import pipeline
+from builder import changes, pipeline, testing
 from builder.api.base import AgentField, ByAgentViewSet, Strict
 from builder.api.parsers import AgentFileParser
 from builder.api.schema import spec_body
@@ -17,11 +19,11 @@ from builder.caller import Caller
 from builder.errors import Invalid, Problem
 from builder.importers import reading
 from builder.models import Agent, Deployment, Environment, Job, Version
+from builder.releasing import Terms
 from builder.spec.agent import AgentSpec
 from builder.spec.short_form import ShortForm
 
 ENVIRONMENT = OpenApiParameter("environment", enum=Environment.values)
-SLUG = OpenApiParameter("slug", description="In place of the slug that the file gives or implies.")
 AGENT_FILE = PolymorphicProxySerializer("AgentFile", [spec_body(ShortForm), spec_body(AgentSpec)], None)
 
 
@@ -33,12 +35,22 @@ class EnvironmentSerializer(Strict):
     )
 
 
-class ApplySerializer(EnvironmentSerializer):
-    slug = serializers.CharField(default="", allow_blank=True)
+class TermsSerializer(Strict):
+    note = serializers.CharField(required=False, allow_blank=True, help_text="What changed.")
+    canary = serializers.IntegerField(required=False, help_text="Give it only this percentage of conversations.")
+    override = serializers.CharField(required=False, help_text="An owner's reason to run no tests.")
 
 
-class DeploySerializer(EnvironmentSerializer):
+class ApplySerializer(EnvironmentSerializer, TermsSerializer):
+    slug = serializers.CharField(default="", allow_blank=True, help_text="In place of the file's own.")
+
+
+class VersionChoiceSerializer(Strict):
     version = serializers.IntegerField(default=None, allow_null=True, help_text="Its number. Default: the draft.")
+
+
+class DeploySerializer(EnvironmentSerializer, VersionChoiceSerializer, TermsSerializer):
+    pass
 
 
 class OutcomeSerializer(serializers.Serializer[Job]):
@@ -47,12 +59,16 @@ class OutcomeSerializer(serializers.Serializer[Job]):
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-def deploy(caller: Caller, agent: Agent, environment: str, version: int | None) -> Job:
-    """Deploy the version with that number, or else the draft, and wait for it."""
-    row = None if version is None else agent.versions.filter(number=version).first()
+def numbered(agent: Agent, version: int | None) -> Version | None:
+    row: Version | None = None if version is None else agent.versions.filter(number=version).first()
     if version is not None and not row:
         raise Invalid(Problem(("version",), f'"{agent}" has no version {version}'))
-    return pipeline.wait(pipeline.deploy(caller, agent, environment, row))
+    return row
+
+
+def deploy(caller: Caller, agent: Agent, environment: str, version: int | None, **terms: Any) -> Job:
+    """Deploy the version with that number, or else the draft, and wait for it."""
+    return pipeline.wait(pipeline.deploy(caller, agent, environment, numbered(agent, version), Terms.parse(terms)))
 
 
 class ApplyView(APIView):
@@ -61,7 +77,7 @@ class ApplyView(APIView):
     @extend_schema(
         operation_id="apply",
         tags=["agents"],
-        parameters=[ENVIRONMENT, SLUG],
+        parameters=[ApplySerializer],
         request={
             "application/json": AGENT_FILE,
             "application/yaml": AGENT_FILE,
@@ -78,7 +94,8 @@ class ApplyView(APIView):
         query = {key: value for key, value in request.query_params.items() if key != "workspace"}
         wanted = ApplySerializer(data=query).checked()
         content: Any = request.data or b"{}"
-        job = reading.read(caller, content, wanted["slug"]).apply(caller, wanted["environment"])
+        found, environment = reading.read(caller, content, wanted.pop("slug")), wanted.pop("environment")
+        job = found.apply(caller, environment, Terms.parse(wanted))
         return Response(OutcomeSerializer(pipeline.wait(job)).data)
 
 
@@ -87,7 +104,7 @@ class VersionSerializer(serializers.ModelSerializer[Version]):
 
     class Meta:
         model = Version
-        fields = ["id", "agent", "number", "author", "created_at"]
+        fields = ["id", "agent", "number", "author", "note", "created_at"]
 
 
 class VersionWithSpecSerializer(VersionSerializer):
@@ -97,6 +114,16 @@ class VersionWithSpecSerializer(VersionSerializer):
         fields = [*VersionSerializer.Meta.fields, "spec"]
 
 
+class SinceSerializer(serializers.Serializer[Any]):
+    since = serializers.IntegerField(required=False, help_text="The other version's number. Default: the one before.")
+
+
+class ChangeSerializer(serializers.Serializer[Any]):
+    path = serializers.ListField(help_text="Keys and positions in the agent file.")
+    before = serializers.JSONField(allow_null=True)
+    after = serializers.JSONField(allow_null=True)
+
+
 class VersionViewSet(ByAgentViewSet):
     """What was deployed. A version never changes."""
 
@@ -104,6 +131,16 @@ class VersionViewSet(ByAgentViewSet):
 
     def get_serializer_class(self) -> type[VersionSerializer]:
         return VersionSerializer if self.action == "list" else VersionWithSpecSerializer
+
+    @extend_schema(parameters=[SinceSerializer], responses=ChangeSerializer(many=True))
+    @action(detail=True, pagination_class=None)
+    def changes(self, request: Request, pk: str) -> Response:
+        """The settings in which it differs from another version."""
+        version, wanted = self.get_object(), SinceSerializer(data=request.query_params)
+        wanted.is_valid(raise_exception=True)
+        other = numbered(version.agent, wanted.validated_data.get("since", max(version.number - 1, 1)))
+        assert other
+        return Response([each._asdict() for each in changes.between(*changes.alike(other.spec, version.spec))])
 
 
 class NewDeploymentSerializer(DeploySerializer):
@@ -158,8 +195,24 @@ class JobSerializer(serializers.ModelSerializer[Job]):
         ]  # fmt: skip
 
 
+class JobWithResultsSerializer(JobSerializer):
+    passed = serializers.SerializerMethodField(help_text="Whether no test failed that is not advisory.")
+    results = serializers.SerializerMethodField(help_text="Each test's `name`, `advisory`, `faults` and `turns`.")
+
+    class Meta(JobSerializer.Meta):
+        fields = [*JobSerializer.Meta.fields, "passed", "results"]
+
+    def get_passed(self, job: Job) -> bool:
+        return testing.passed(testing.results_of(job))
+
+    def get_results(self, job: Job) -> list[dict[str, Any]]:
+        return list(msgspec.json.decode(job.results))
+
+
 class JobViewSet(ByAgentViewSet):
     """Runs of the deploy pipeline, newest first."""
 
-    queryset = Job.objects.select_related("agent", "version").defer("spec", "version__data")
-    serializer_class = JobSerializer
+    queryset = Job.objects.select_related("agent", "version").defer("spec", "results", "version__data")
+
+    def get_serializer_class(self) -> type[JobSerializer]:
+        return JobSerializer if self.action == "list" else JobWithResultsSerializer

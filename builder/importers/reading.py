@@ -10,6 +10,7 @@ from builder.errors import Invalid, PlatformError
 from builder.importers import archives
 from builder.importers.notes import Notes
 from builder.models import Environment, Job
+from builder.releasing import PLAIN, Terms
 from builder.spec import files
 from builder.spec.agent import WIZARD, slug_of
 from builder.spec.base import check_size, snake_case
@@ -25,9 +26,9 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
 
-    def apply(self, caller: Caller, environment: str = Environment.PRODUCTION) -> Job:
+    def apply(self, caller: Caller, environment: str = Environment.PRODUCTION, terms: Terms = PLAIN) -> Job:
         sealed = {name: crypto.seal(value) for name, value in self.secrets.items()}
-        return pipeline.apply(caller, self.data, environment, warnings=self.warnings, sealed_secrets=sealed)
+        return pipeline.apply(caller, self.data, environment, terms, warnings=self.warnings, sealed_secrets=sealed)
 
 
 def read(caller: Caller, content: bytes, slug: str = "") -> Reading:

@@ -19,13 +19,16 @@ class Job(Scoped):
     caller = models.JSONField()
     environment = models.CharField(max_length=20, choices=Environment)
 
-    spec = models.JSONField(null=True, help_text="What to build, if not the agent's draft or a version.")
+    spec = models.JSONField(null=True, help_text="What to build, test or deploy. Kept if a test stopped it.")
     connection = models.JSONField(null=True, help_text="A connection to make for it, with the key sealed.")
     sealed_secrets = models.JSONField(default=dict, help_text="Secrets that an import found, by name.")
     always_new = models.BooleanField(default=False, help_text="If the slug is taken, take another.")
     agent = models.ForeignKey("builder.Agent", models.SET_NULL, null=True, related_name="+")
     version = models.ForeignKey("builder.Version", models.SET_NULL, null=True, related_name="+")
+    terms = models.JSONField(default=dict, help_text="See `releasing.Terms`.")
 
+    claimed_at = models.DateTimeField(null=True, help_text="Renewed by the process that runs its tests.")
+    results = models.TextField(default="[]", help_text="Of its tests. See `testing.Result`.")
     warnings = models.JSONField(default=list)
     error = models.TextField(blank=True)
     updated_at = models.DateTimeField(auto_now=True)

@@ -2,6 +2,7 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from django.db import models
+from django.utils import timezone
 
 from builder.errors import Invalid
 from builder.models.agents import Agent
@@ -57,7 +58,7 @@ class Version(Scoped):
         return (ShippedSpec if self.agent.shipped else AgentSpec).parse(self.data)
 
     @classmethod
-    def of(cls, agent: Agent, spec: AgentSpec, author: str) -> Version:
+    def of(cls, agent: Agent, spec: AgentSpec, author: str, note: str = "") -> Version:
         """The newest or a deployed version if it has this spec, or else a new one. Call it in a transaction."""
         newest = agent.versions.first()
         for version in filter(None, [newest, *agent.versions.filter(deployments__isnull=False)]):
@@ -70,12 +71,21 @@ class Version(Scoped):
             data=spec.model_dump(mode="json"),  # With its defaults, so that a changed default never changes it.
             connections=sorted({model.connection for model in spec.models()}),
             author=author,
+            note=note,
         )
 
-    def serve(self, environment: str) -> None:
-        """Make this the version that new turns in `environment` run."""
-        live = {"version": self, "workspace_id": self.workspace_id}
-        Deployment.objects.update_or_create(agent=self.agent, environment=environment, defaults=live)
+    def serve(self, environment: str) -> bool:
+        """Make this the version that new turns in `environment` run. Returns False if it was. Needs a transaction."""
+        live, is_new = Deployment.objects.select_for_update().get_or_create(
+            agent=self.agent, environment=environment, defaults={"version": self, "workspace_id": self.workspace_id}
+        )
+        if live.version_id == self.pk:
+            return bool(is_new)
+        live.running_canary().filter(version=self).end("Deployed to everybody.")
+        live.end_canary(f"Ended by the deploy of version {self.number}.")
+        live.earlier, live.version = [*live.earlier, live.version_id], self
+        live.save()
+        return True
 
 
 class Deployment(Scoped):
@@ -100,16 +110,31 @@ class Deployment(Scoped):
     def __str__(self) -> str:
         return f"{self.version} in {self.environment}"
 
+    def running_canary(self) -> CanaryQuerySet:
+        return Canary.objects.filter(deployment=self, ended_at=None)
+
+    def end_canary(self, outcome: str) -> bool:
+        return self.running_canary().end(outcome)
+
+
+class CanaryQuerySet(ScopedQuerySet["Canary"]):
+    def end(self, outcome: str) -> bool:
+        """Returns whether one was running."""
+        return bool(self.filter(ended_at=None).update(ended_at=timezone.now(), outcome=outcome))
+
 
 class Canary(Scoped):
     """A version on trial with a share of production's conversations. A conversation's id decides its side."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="canaries")
+    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="+", null=True)
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
     against = models.ForeignKey(Version, models.CASCADE, related_name="+", help_text="The live version.")
     percent = models.PositiveSmallIntegerField()
     ended_at = models.DateTimeField(null=True)
     outcome = models.CharField(max_length=500, blank=True, help_text="How it ended.")
+
+    objects: ClassVar[Any] = CanaryQuerySet.as_manager()
 
     class Meta:
         ordering = ["-id"]

@@ -20,6 +20,7 @@ from builder.spec.properties import PropertiesStep
 from builder.spec.role import ModelChoice
 from builder.spec.rules import RulesStep
 from builder.spec.step import BaseStep
+from builder.spec.tests import Test
 from builder.spec.tools import Tool
 from builder.spec.transports import Http, Mcp, Webhook
 
@@ -79,6 +80,9 @@ class Profile(Spec):
         description="For all of its conversations together. Once it is spent, messages are refused.",
     )
     user_budget: Budget | None = Field(None, title="Budget for each user")
+    tests: list[Test] = Field(
+        [], max_length=limits.TESTS, title="Tests", description="A version that fails one of these is not deployed."
+    )
 
     @classmethod
     def respell(cls, data: dict[str, Any]) -> dict[str, Any]:

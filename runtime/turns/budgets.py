@@ -101,3 +101,9 @@ def charge(row: ConversationRow, agent: Profile, spent: Spent) -> None:
     day = timezone.now().date().isoformat()
     amounts = {"tokens": spent.tokens, "dollars": spent.cost + spent.unpriced_tokens * UNKNOWN_PRICE}
     sql.add(Spending, [{**account._asdict(), "day": day} for account in accounts], amounts)
+
+
+def settle(row: ConversationRow, agent: Profile, spent: Spent) -> str:
+    """Between two calls: charge the last, and give the `refusal` of the next."""
+    charge(row, agent, spent)
+    return refusal(row, agent)

@@ -60,8 +60,7 @@ def pay(ticket: Ticket, spent: Spent, journal: str) -> str:
     """Charge what a turn has used so far. Returns why it may use no more, if there is a reason. Raises `Lost`."""
     row = hold(ticket, journal)
     tallies.count(row, ticket.program.version_id, spent)
-    budgets.charge(row, ticket.program.spec, spent)
-    return budgets.refusal(row, ticket.program.spec)
+    return budgets.settle(row, ticket.program.spec, spent)
 
 
 def claim_lapsed(conversation_id: str = "") -> list[Ticket]:

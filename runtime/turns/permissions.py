@@ -30,7 +30,7 @@ def readable(caller: Caller) -> QuerySet[Conversation]:
 
 def readable_turn(caller: Caller, conversation_id: str, number: int) -> Turn:
     conversation = readable(caller).filter(pk=conversation_id)
-    if turn := Turn.objects.filter(conversation__in=conversation, number=number).only("version_id").first():
+    if turn := Turn.objects.filter(conversation__in=conversation, number=number).first():
         return turn
     raise NotFound("There is no such turn.")
 

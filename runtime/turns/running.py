@@ -18,7 +18,7 @@ from runtime.engine.journal import Journal
 from runtime.engine.records import HIDDEN, Done, Failure, Spent, TurnRecord
 from runtime.engine.state import Memory, decode_state
 from runtime.engine.transcript import Transcript
-from runtime.engine.turn import Effect, Requests, Turn, Withdrawn
+from runtime.engine.turn import Effect, Host, Requests, Turn, Withdrawn
 from runtime.providers.base import Message
 from runtime.tools.running import Result
 from runtime.turns import acting, admission, approvals, budgets, database, effects, endings, leases
@@ -89,7 +89,7 @@ class Run:
 
     async def run(self) -> None:
         inputs = self.ticket.inputs or await self.wait_in_line()
-        turn, self.started = self.turn_from(inputs), time.monotonic()
+        turn, self.started = turn_from(self.ticket, inputs, self, self.feed, self.journal), time.monotonic()
         self.has_budgets = bool(budgets.limits_of(inputs.conversation, turn.profile))
         try:
             await self.answer(turn, inputs)
@@ -110,29 +110,6 @@ class Run:
             if inputs := await database.insist(leases.inputs_if_next, self.ticket):
                 return inputs
             await asyncio.sleep(POLL_SECONDS)
-
-    def turn_from(self, inputs: Inputs) -> Turn:
-        ticket, state = self.ticket, decode_state(inputs.conversation.state)
-        record = ticket.blank_record(HIDDEN if state.is_secret(ticket.message.text) else ticket.message.text)
-        return Turn(
-            record=record,
-            transcript=Transcript(record, self.feed),
-            journal=self.journal,
-            host=self,
-            resources=WorkspaceResources(inputs.conversation.workspace_id),
-            profile=ticket.program.spec,
-            caller=ticket.caller,
-            user=inputs.conversation.user,
-            text=ticket.message.text,
-            context=state.context | ticket.message.context,
-            state=state,
-            history=[*ticket.message.earlier, *map(decode_exchange, inputs.exchanges.values())],
-            history_numbers=[*range(-len(ticket.message.earlier), 0), *inputs.exchanges],
-            instructions=ticket.message.instructions,
-            endpoints=inputs.endpoints,
-            remembered=inputs.remembered,
-            mocks={} if inputs.conversation.environment == TRIAL else None,
-        )
 
     async def answer(self, turn: Turn, inputs: Inputs) -> None:
         """Run the engine, and leave in the record how that ended."""
@@ -208,6 +185,30 @@ def log_end(record: TurnRecord, agent: str) -> None:
         facts = {name: getattr(record, name) for name in ("version", "status", "duration_ms", "cost")}
         facts |= {"agent": agent, "tokens": record.usage.total}
         log.info("A turn of %(agent)s ended as %(status)s, after %(duration_ms)s ms", facts, extra=facts)
+
+
+def turn_from(ticket: Ticket, inputs: Inputs, host: Host, feed: Feed, journal: Journal) -> Turn:
+    state = decode_state(inputs.conversation.state)
+    record = ticket.blank_record(HIDDEN if state.is_secret(ticket.message.text) else ticket.message.text)
+    return Turn(
+        record=record,
+        transcript=Transcript(record, feed),
+        journal=journal,
+        host=host,
+        resources=WorkspaceResources(inputs.conversation.workspace_id),
+        profile=ticket.program.spec,
+        caller=ticket.caller,
+        user=inputs.conversation.user,
+        text=ticket.message.text,
+        context=state.context | ticket.message.context,
+        state=state,
+        history=[*ticket.message.earlier, *map(decode_exchange, inputs.exchanges.values())],
+        history_numbers=[*range(-len(ticket.message.earlier), 0), *inputs.exchanges],
+        instructions=ticket.message.instructions,
+        endpoints=inputs.endpoints,
+        remembered=inputs.remembered,
+        mocks={} if inputs.conversation.environment == TRIAL else None,
+    )
 
 
 def read_past(conversation_id: str) -> list[Memory]:

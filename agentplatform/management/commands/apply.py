@@ -6,8 +6,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 from django.db import transaction
 
+from agentplatform.management import deploying
 from agentplatform.management.base import PlatformCommand, add_workspace_option, operator_in
-from builder import limits, links, pipeline
+from builder import limits, pipeline
 from builder.api.releases import OutcomeSerializer
 from builder.errors import PlatformError
 from builder.importers import reading
@@ -26,6 +27,7 @@ class Command(PlatformCommand):
             "--env", choices=Environment.values, default=Environment.PRODUCTION.value, help="default: %(default)s"
         )
         parser.add_argument("--json", action="store_true", help="print the slug, version and warnings as JSON")
+        deploying.add_terms(parser)
         add_workspace_option(parser)
 
     def run(self, **options: Any) -> None:
@@ -34,14 +36,11 @@ class Command(PlatformCommand):
             caller = operator_in(options["workspace"], create=True)
             found = reading.read(caller, content, options["slug"])
             pipeline.checked(caller, found.data)
-        job: Any = pipeline.wait(found.apply(caller, options["env"]))
+        job: Any = pipeline.wait(found.apply(caller, options["env"], deploying.terms_in(options)))
         if options["json"]:
             self.stdout.write(json.dumps(OutcomeSerializer(job).data))
-            return
-        for warning in job.warnings:
-            self.stderr.write(f"Warning: {warning}")
-        self.stdout.write(f'Version {job.version.number} of "{job.agent}" is live in {job.environment}.')
-        self.stdout.write(f"Chat: {links.absolute(links.chat_path(job.agent, job.environment))}")
+        else:
+            deploying.announce(self, job)
 
 
 def content_of(name: str) -> bytes:

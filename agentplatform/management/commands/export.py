@@ -2,12 +2,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from agentplatform.management.base import PlatformCommand, add_workspace_option, operator_in
+from agentplatform.management.base import PlatformCommand, add_workspace_option, agent_of, operator_in
 from builder import drafts
-from builder.errors import NotFound
-from builder.models import Agent, Environment
+from builder.models import Environment
 from builder.spec import files
-from builder.spec.base import suggestion
 
 
 class Command(PlatformCommand):
@@ -19,10 +17,7 @@ class Command(PlatformCommand):
         add_workspace_option(parser)
 
     def run(self, **options: Any) -> None:
-        caller, slug = operator_in(options["workspace"], create=False), options["slug"]
-        agents = Agent.objects.filter(workspace_id=caller.workspace_id, staged_by=None)
-        if not (agent := agents.filter(slug=slug).first()):
-            raise NotFound(f'There is no agent "{slug}". {suggestion(slug, agents.values_list("slug", flat=True))}')
+        agent = agent_of(operator_in(options["workspace"], create=False), options["slug"])
         spec, version = drafts.exported(agent, options["env"])
         if not version:
             self.stderr.write(f'"{agent}" is not deployed, so this is its draft.')
