@@ -109,7 +109,7 @@ def withdraw(caller: Caller, conversation_id: str) -> list[Ticket]:
 
 def expire() -> None:
     due = Approval.objects.filter(status=Status.PENDING, expires_at__lte=timezone.now())
-    for conversation_id in set(due.values_list("conversation_id", flat=True)[: leases.CLAIMS_AT_ONCE]):
+    for conversation_id in sorted(set(due.values_list("conversation_id", flat=True)[: leases.CLAIMS_AT_ONCE])):
         store.conversation(conversation_id)
         if settle(due.filter(conversation_id=conversation_id), Status.EXPIRED, ""):
             wake(conversation_id)

@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
-from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from builder.errors import PlatformError
 from runtime.turns.logs import TURN
@@ -22,6 +22,10 @@ from runtime.turns.logs import TURN
 log = logging.getLogger(__name__)
 BATCH = 64
 RETRY_SECONDS = 1
+GIVE_WAY = "SET LOCAL lock_timeout = '20ms'"
+"""A batch locks conversations in any order, so two could wait for each other. It splits up instead of waiting."""
+LET_GO = "SET idle_in_transaction_session_timeout = '5s'"
+"""Or a process that freezes would keep its locks, and nobody could take its turns over."""
 
 
 class Work(NamedTuple):
@@ -35,7 +39,7 @@ def run[*Arguments, T](function: Callable[[*Arguments], T], *arguments: *Argumen
     """Run `function` in a transaction.
 
     It must be quick, and change nothing but the database, for it runs again if a neighbour fails. It may raise
-    `PlatformError` only before its first write.
+    `PlatformError` only before its first write. It locks a conversation before it writes to that one's turns.
     """
     future = asyncio.get_running_loop().create_future()
     waiting().put(Work(function, arguments, future, TURN.get()))
@@ -90,15 +94,44 @@ def serve(works: queue.SimpleQueue[Work]) -> None:
                 loop.call_soon_threadsafe(settle, [each for each in outcomes if each[0].get_loop() is loop])
 
 
-def commit(batch: list[Work]) -> list[Any]:
+def commit(batch: list[Work], *, may_repeat: bool = True) -> list[Any]:
     """The result or the exception of each piece of work."""
+    outcomes, has_begun = None, False
     try:
+        connect()
+        has_begun = True
         with transaction.atomic():
-            return [attempt(work) for work in batch]
+            if len(batch) > 1:
+                on_postgres(GIVE_WAY)
+            outcomes = [attempt(work) for work in batch]
     except Exception as error:
-        if isinstance(error, DatabaseError | InterfaceError):
+        is_trouble = isinstance(error, OperationalError | InterfaceError)
+        if is_trouble and (connection.vendor == "sqlite" or not connection.is_usable()):
             connection.close()
-        return [error] if len(batch) == 1 else [commit([work])[0] for work in batch]
+        may_be_committed = is_trouble and outcomes is not None
+        if not has_begun or may_be_committed:
+            return [error] * len(batch)
+        if len(batch) > 1:
+            return [commit([work])[0] for work in batch]
+        # After a restart of PostgreSQL, it is only by using a connection that one finds it dead.
+        return commit(batch, may_repeat=False) if is_trouble and may_repeat and is_postgres() else [error]
+    return outcomes
+
+
+def connect() -> None:
+    if not connection.connection:
+        connection.ensure_connection()
+        on_postgres(LET_GO)
+
+
+def is_postgres() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def on_postgres(statement: str) -> None:
+    if is_postgres():
+        with connection.cursor() as cursor:
+            cursor.execute(statement)
 
 
 def attempt(work: Work) -> Any:

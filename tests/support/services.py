@@ -6,6 +6,7 @@ runs a command with PostgreSQL and Redis, named in TEST_DATABASE_URL and TEST_RE
 the programs.
 """
 
+import json
 import os
 import pwd
 import secrets
@@ -19,6 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import redis
+lazy import boto3
 lazy import psycopg
 
 from tests.support.servers import eventually, free_port
@@ -104,8 +106,51 @@ class Redis(Service):
         return ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--databases", "1000"]
 
     def answers(self):
-        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
-            return True
+        return is_listening(self.port)
+
+
+class S3(Service):
+    """SeaweedFS. `variables` lead an installation to its bucket, and to nothing else."""
+
+    STOP, BUCKET = signal.SIGKILL, "agents"
+
+    def __init__(self):
+        super().__init__()
+        self.url, self.keys = f"http://127.0.0.1:{self.port}", ("tests", secrets.token_hex())
+        self.variables = {
+            "AGENTPLATFORM_STORAGE_URL": f"s3://{self.BUCKET}/files",
+            "AWS_ENDPOINT_URL": self.url,
+            "AWS_ACCESS_KEY_ID": self.keys[0],
+            "AWS_SECRET_ACCESS_KEY": self.keys[1],
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_MAX_ATTEMPTS": "1",
+        }
+        parts = [
+            "s3.port.grpc",
+            *(f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")),
+        ]
+        self.ports = [f"-s3.port={self.port}", "-s3.port.iceberg=0", *(f"-{part}={free_port()}" for part in parts)]
+        credentials = [{"accessKey": self.keys[0], "secretKey": self.keys[1]}]
+        user = {"name": "tests", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [user]}))
+
+    def command(self):
+        local = ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir=."]
+        sockets = [f"-{part}.localSocket={self.folder / part}.sock" for part in ("s3", "filer")]
+        small = ["-master.volumeSizeLimitMB=16", "-master.raftHashicorp", "-volume.minFreeSpace=0"]
+        return ["weed", "server", "-s3", "-s3.config=s3.json", *local, *sockets, *small, *self.ports]
+
+    def answers(self):
+        if is_listening(self.port):
+            access = {"aws_access_key_id": self.keys[0], "aws_secret_access_key": self.keys[1]}
+            client = boto3.client("s3", "us-east-1", endpoint_url=self.url, **access)
+            return client.list_buckets()["Buckets"] or client.create_bucket(Bucket=self.BUCKET)
+        return False
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def new_database(url):
