@@ -1,7 +1,11 @@
 """Targets for load.py, which gives this file `Target` and `sse`."""
 
-# ruff: noqa: F821
+
 import uuid
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from load import Target, sse
 
 ANSWER = " ".join(f"w{number}" for number in range(100))
 
@@ -10,10 +14,10 @@ class Single(Target):
     """Each request is a new conversation."""
 
     async def start(self):
-        return {"user": uuid.uuid4().hex, "messages": []}
+        return {"name": uuid.uuid4().hex, "messages": []}
 
     async def say(self, chat, text, streamed):
-        messages = [*chat["messages"], {"role": "user", "content": f"{chat['user']} {text}"}]
+        messages = [*chat["messages"], {"role": "user", "content": f"{chat['name']} {text}"}]
         body = {"model": self.options.agent, "messages": messages, "stream": True}
         reply = ""
         async with self.http.post("/v1/chat/completions", json=body) as response:
