@@ -99,7 +99,7 @@ def status_of(record: TurnRecord) -> int:
     return statuses.get(record.error.code, 502)
 
 
-def decoded[Body: msgspec.Struct](body: bytes, kind: type[Body]) -> Body:
+def decoded[Body](body: bytes, kind: type[Body]) -> Body:
     try:
         return msgspec.json.decode(body or b"{}", type=kind)
     except msgspec.ValidationError as error:
@@ -108,7 +108,7 @@ def decoded[Body: msgspec.Struct](body: bytes, kind: type[Body]) -> Body:
         raise PlatformError(f"The body must be a JSON object: {error}", code="parse_error") from None
 
 
-def explained(cause: str, kind: type[msgspec.Struct]) -> str:
+def explained(cause: str, kind: Any) -> str:
     """Msgspec's complaint in the words of the rest of the API."""
     if found := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.S):
         return f"{found[1][:200]}: unknown key. {suggestion(found[1], kind.__struct_fields__)}"

@@ -12,7 +12,6 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from builder import limits
 from builder.caller import Caller
 from builder.errors import NotFound, PlatformError
-from builder.models import Environment
 from runtime.channels import plain
 from runtime.channels.exchange import Exchange, explained
 from runtime.engine.records import TurnRecord
@@ -100,8 +99,7 @@ def admit(caller: Caller, slug: str, arguments: Arguments) -> admission.Admitted
             raise PlatformError("message: must be yes or no, since it decides an approval")
         return admission.decide(caller, approval.pk, decision)
     if not arguments.conversation:
-        agent_id, program = permissions.live_agent(caller, slug, Environment.PRODUCTION)
-        return beginning.begin(caller, agent_id, program, arguments.user or None, Incoming(arguments.message))
+        return beginning.begin(caller, slug, arguments.user or None, lambda _: Incoming(arguments.message))
     if not (conversation := theirs.first()):
         raise NotFound("There is no such conversation with this agent. Leave it out to begin one.")
     if plain.decision_in(arguments.message) and conversation.approvals.filter(status="pending", kind="user").exists():

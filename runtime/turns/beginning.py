@@ -1,5 +1,6 @@
 """A conversation that begins with the user's message, for channels that have no place for an opening turn."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 from django.db import transaction
@@ -8,18 +9,22 @@ from builder.caller import Caller
 from builder.models import Environment
 from builder.spec.short_form import shorten
 from runtime.engine.program import Program
-from runtime.turns import admission
+from runtime.turns import admission, permissions
 from runtime.turns.tickets import Incoming
 
 
-def begin(caller: Caller, agent_id: int, program: Program, user: str | None, message: Incoming) -> admission.Admitted:
-    """In production, with what `permissions.live_agent` gave. A refused message leaves no conversation behind."""
+def begin(
+    caller: Caller, slug: str, user: str | None, message_for: Callable[[Program], Incoming]
+) -> admission.Admitted:
+    """In production. A refused message leaves no conversation behind."""
+    agent_id, program = permissions.live_agent(caller, slug, Environment.PRODUCTION)
+    message = message_for(program)
     with transaction.atomic():
         if is_plain(program):
             counts = {"turns_taken": 1, "turns_finished": 1}
             conversation, opening = admission.create(caller, agent_id, Environment.PRODUCTION, user, **counts), []
         else:
-            opened, opening = admission.start(caller, program.spec.slug, Environment.PRODUCTION, user, {})
+            opened, opening = admission.start(caller, slug, Environment.PRODUCTION, user, {})
             conversation = opened.conversation_id
         reference, tickets = admission.admit(caller, conversation, message)
     return reference, opening + tickets

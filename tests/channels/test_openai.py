@@ -186,6 +186,15 @@ def test_other_errors_have_openais_shape_too(sdk, deploy, client_with):
     assert client_with().get(f"{sdk.base_url}models").status_code == 401
 
 
+@pytest.mark.parametrize(
+    "rest", [b'"seed": 1e999}', b'"seed": "\xff"}', b'"seed": ' + b"[" * 100_000, b""], ids=range(4)
+)
+def test_a_body_that_cannot_be_read_is_a_400(api, server, rest):
+    body = b'{"model": "support", "messages": [{"role": "user", "content": "hi"}], ' + rest
+    answer = api.post(f"{server}/v1/chat/completions", content=body)
+    assert (answer.status_code, answer.json()["error"]["type"]) == (400, "invalid_request_error")
+
+
 def test_a_spent_budget_refuses_and_begins_no_conversation(sdk, deploy):
     deploy(budget={"tokens": 1})
     OpenAiChat(sdk).say("hi")

@@ -49,6 +49,15 @@ def test_a_repeated_yes_does_not_approve_the_next_call(sdk, refunds, shop):
     assert shop.orders == ["A-1", "B-2"]
 
 
+def test_a_yes_after_the_same_decision_in_the_api_gives_the_outcome(sdk, api, refunds, shop):
+    refunds()
+    (chat := OpenAiChat(sdk)).say(call())
+    decide(api, chat.last.agentplatform["approvals"][0])
+    assert chat.say("yes") == "receipt for A-1\n"
+    chat.say("Thanks")
+    assert (shop.orders, len(listed(api, "conversations"))) == (["A-1"], 1)
+
+
 def test_the_same_request_in_a_new_chat_asks_again(sdk, refunds, shop):
     refunds()
     for chat in (OpenAiChat(sdk), OpenAiChat(sdk)):

@@ -91,7 +91,7 @@ class Tools:
             name = "_".join(re.findall(r"[A-Za-z0-9]+", anyascii(name)))
             name = (name if name[:1].isalpha() else f"tool_{name}")[:64]
         try:
-            schema = parameters.checked(tool.parameters)
+            schema = parameters.checked({key: value for key, value in tool.parameters.items() if value is not None})
         except ValueError as error:
             self.notes.warn(f'The arguments of "{tool.name}" are left open, since their schema {error}.')
             schema = {"type": "object", "additionalProperties": True}

@@ -3,10 +3,10 @@
 import re
 from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
 from builder.errors import PlatformError
+from runtime.channels.exchange import decoded
 
 Positive = Annotated[int, Meta(ge=1)]
 Stop = Annotated[str, Meta(max_length=1000)]
@@ -63,13 +63,12 @@ class ChatRequest(Struct):
     max_completion_tokens: Positive | None = None
 
 
-decode_keys = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-
-
 def ignored_in(body: bytes) -> list[str]:
     """The names of the parameters that have no effect. Raises `Refused` for one that cannot be ignored."""
-    others = {key: raw for key, raw in decode_keys(body).items() if key not in ChatRequest.__struct_fields__}
-    given = {key: value for key, raw in others.items() if (value := msgspec.json.decode(raw)) is not None}
+    sent = decoded(body, dict[str, Any])
+    given = {
+        key: value for key, value in sent.items() if value is not None and key not in ChatRequest.__struct_fields__
+    }
     forbids_calls = "none" in (given.get("tool_choice"), given.get("function_call"))
     for name, (harmless, cause) in REFUSED.items():
         if name in given and given[name] not in harmless and not (forbids_calls and name in ("tools", "functions")):

@@ -8,7 +8,6 @@ from django.utils.crypto import salted_hmac
 from builder import limits
 from builder.caller import Caller
 from builder.errors import Conflict
-from builder.models import Environment
 from runtime.channels import plain
 from runtime.channels.openai import completions, repeats, replies
 from runtime.channels.openai.completions import Earlier
@@ -18,6 +17,7 @@ from runtime.engine.program import Program
 from runtime.models import Approval
 from runtime.turns import admission, beginning, permissions
 from runtime.turns.admission import Admitted
+from runtime.turns.approvals import DECISIONS
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import Incoming
 
@@ -48,7 +48,7 @@ class Placing:
         same = next(iter(completions.newest("digest", self.digest)), None)
         if same and self.must_not_run_again(same):
             return self.repeat(caller, same)
-        if admitted := self.after_approval(caller):
+        if admitted := self.after_approval(caller, same):
             return admitted
         if before := self.predecessor(caller):
             return self.go_on(caller, before)
@@ -88,7 +88,7 @@ class Placing:
                 return each
         return None
 
-    def after_approval(self, caller: Caller) -> Admitted | None:
+    def after_approval(self, caller: Caller, same: Earlier | None) -> Admitted | None:
         """If the last reply asked for an approval, this is the decision, or a message that comes after it."""
         if not (reference := replies.reference_in(self.history.last_reply)):
             return None
@@ -99,10 +99,11 @@ class Placing:
             return None
         last, turn = found[0], (approval.conversation_id, approval.turn_number)
         if approval.kind == Approval.Kind.USER and (decision := plain.decision_in(self.history.text)):
-            if approval.status == {"approve": Approval.Status.APPROVED, "reject": Approval.Status.REJECTED}[decision]:
-                self.frame = Frame(skip=seen)
-                return admission.refer(caller, *turn), []
-            return self.noted(admission.decide(caller, approval.pk, decision), last, Frame(skip=seen))
+            if approval.status != DECISIONS[decision]:
+                return self.noted(admission.decide(caller, approval.pk, decision), last, Frame(skip=seen))
+            if same:
+                return self.repeat(caller, same)
+            return self.noted((admission.refer(caller, *turn), []), last, Frame(skip=seen))  # Decided in the API.
         if not last.is_head or last.number != approval.turn_number:
             return None
         if approval.status != Approval.Status.PENDING and last.status in ("running", "waiting_for_approval"):
@@ -117,10 +118,13 @@ class Placing:
 
     def begin(self, caller: Caller) -> Admitted:
         inherited = len(self.history.exchanges)
-        agent_id, program = permissions.live_agent(caller, self.slug, Environment.PRODUCTION)
-        if program.has_secrets and any(each.user for each in self.history.exchanges):
-            raise Conflict(SECRETS_IN_HISTORY, code="unknown_history")
-        admitted = beginning.begin(caller, agent_id, program, self.user, self.message(program, inherited))
+
+        def message_for(program: Program) -> Incoming:
+            if program.has_secrets and any(each.user for each in self.history.exchanges):
+                raise Conflict(SECRETS_IN_HISTORY, code="unknown_history")
+            return self.message(program, inherited)
+
+        admitted = beginning.begin(caller, self.slug, self.user, message_for)
         self.frame = Frame()
         completions.add(admitted[0], self.digest, self.head, inherited, self.frame, is_first=True)
         return admitted
