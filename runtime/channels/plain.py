@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 import msgspec
-from django.db.models.fields.json import KT
 
 from builder.caller import Caller
 from builder.models import Deployment, Environment
@@ -28,8 +27,8 @@ def agents_for(caller: Caller) -> list[Offered]:
     live = Deployment.objects.within(caller.workspace_id).filter(environment=Environment.PRODUCTION)
     if caller.only_agent_id:
         live = live.filter(agent=caller.only_agent_id)
-    found = live.values_list("agent__slug", KT("version__data__name"), KT("version__data__description"), "created_at")
-    return sorted(Offered(slug, str(name), str(about), int(at.timestamp())) for slug, name, about, at in found)
+    found = live.values_list("agent__slug", "version__data__name", "version__data__description", "created_at")
+    return sorted(Offered(slug, str(name), str(about or ""), int(at.timestamp())) for slug, name, about, at in found)
 
 
 def decision_in(text: str) -> str | None:
