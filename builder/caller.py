@@ -1,5 +1,5 @@
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
 from builder.errors import Forbidden
 
@@ -7,6 +7,8 @@ Role = Literal["chat", "viewer", "operator", "builder", "owner"]
 """Each can do all that the ones before it can."""
 ROLES: tuple[Role, ...] = get_args(Role)
 Interface = Literal["admin", "api", "command", "wizard", "system"]
+SIGNED = "site:"
+"""Begins the id of a visitor whom the server of the widget's site has signed. A stranger's has only hex digits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,12 +23,14 @@ class Caller:
     is_operator: bool = False
     """Runs the installation: the command line, and superusers. The role "operator" has nothing to do with it."""
     only_agent_id: int | None = None
-    """Set for a key that may only chat, and only with this agent."""
+    """Set for a key that may only chat, and only with this agent; and for a visitor of its widget."""
     requests_per_minute: int | None = None
     """A key's own rate limit."""
     interface: Interface = "api"
     address: str = ""
     """Where a member's or a key's request came from, for the audit log."""
+    vouched: dict[str, Any] = field(default_factory=dict, compare=False)
+    """The context that came signed with a visitor's identity."""
 
     @classmethod
     def terminal(cls, workspace_id: int) -> Caller:
@@ -36,6 +40,10 @@ class Caller:
     def system(cls, workspace_id: int) -> Caller:
         """The platform acting by itself, as when it rolls a canary back."""
         return cls("system", "system", "agentplatform", workspace_id, "owner", interface="system")
+
+    @property
+    def is_signed(self) -> bool:
+        return self.kind == "visitor" and self.id.startswith(SIGNED)
 
     def has(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)

@@ -23,3 +23,8 @@ def managed_url(agent: Agent, user: str = "USER") -> str:
 def curl_line(agent: Agent) -> str:
     headers = '-H "Authorization: Bearer $AGENTPLATFORM_KEY" -H "Content-Type: application/json"'
     return f"""curl {managed_url(agent, "user-1")} {headers} -d '{{"text": "Hello"}}'"""
+
+
+def widget_tag(agent: Agent) -> str:
+    path, _, query = chat_path(agent).partition("?")
+    return f'<script src="{absolute(f"{path}widget.js?{query}".rstrip("?"))}" async></script>'

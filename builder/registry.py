@@ -88,6 +88,8 @@ class ToolInfo:
     """Where its LangChain tool lives, as `module:name`. It is imported on first use. Empty for a plugin's."""
     reads: bool = True
     idempotent: bool = False
+    by_name_only: bool = False
+    """Whether "all tools" leaves it out."""
 
 
 PROVIDERS: dict[str, ProviderInfo] = {}
@@ -100,4 +102,4 @@ PATHS: dict[str, str] = {}
 
 def built_in_tools() -> list[str]:
     """What "all tools" means. A plugin's tools are only ever given by name."""
-    return [tool.name for tool in TOOLS.values() if tool.path]
+    return [tool.name for tool in TOOLS.values() if tool.path and not tool.by_name_only]

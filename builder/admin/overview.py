@@ -27,6 +27,7 @@ def of(agent: Agent) -> dict[str, Any]:
             for package in agent.packages.prefetch_related("steps")
         ],
         "managed_url": links.managed_url(agent),
+        "widget_tag": links.widget_tag(agent),
         "curl_line": links.curl_line(agent),
     }
 

@@ -23,6 +23,7 @@ from builder.spec.step import BaseStep
 from builder.spec.tests import Test
 from builder.spec.tools import Tool
 from builder.spec.transports import Http, Mcp, Webhook
+from builder.spec.widget import Widget
 
 WIZARD = "agent-father"
 SLUG_LENGTH = 60
@@ -80,6 +81,14 @@ class Profile(Spec):
         description="For all of its conversations together. Once it is spent, messages are refused.",
     )
     user_budget: Budget | None = Field(None, title="Budget for each user")
+    takeover_wait_s: Annotated[int, Numeric] = Field(
+        300,
+        ge=1,
+        le=7 * 86_400,
+        title="Wait for a person (s)",
+        description="How long a user who asks for a person waits. Then it becomes a follow-up.",
+    )
+    widget: Widget = Widget()
     tests: list[Test] = Field(
         [], max_length=limits.TESTS, title="Tests", description="A version that fails one of these is not deployed."
     )

@@ -13,19 +13,27 @@ from django.shortcuts import redirect
 from builder.admin import display
 from builder.admin.current import caller_of, workspace_of
 from builder.admin.site import site
+from builder.caller import OPERATORS_CHANGE
 from builder.errors import Conflict, PlatformError
 from runtime.admin import shown
 from runtime.engine.approvals import in_words
-from runtime.models import Approval, SideEffect
+from runtime.models import Approval, FollowUp, Notice, SideEffect, Takeover
+from runtime.staff import follow_ups
 from runtime.turns import approvals, effects
 
 PER_PAGE = 25
-FIELDS = {"approval": "[0-9a-f]+", "decision": "approve|reject", "effect": "[0-9]{1,18}", "happened": "yes|no"}
+FIELDS = {
+    "approval": "[0-9a-f]+",
+    "decision": "approve|reject",
+    "effect": "[0-9]{1,18}",
+    "happened": "yes|no",
+    "follow_up": "[0-9]{1,18}",
+}
 
 
-def section(request: HttpRequest, name: str, rows: QuerySet[Any], order: str) -> dict[str, Any]:
+def section(request: HttpRequest, name: str, rows: QuerySet[Any], *order: str) -> dict[str, Any]:
     """One page of rows. Each section has its own page number in the address."""
-    rows = shown.with_who(rows, "conversation__").select_related("conversation__agent").order_by(order)
+    rows = shown.with_who(rows, "conversation__").select_related("conversation__agent").order_by(*order)
     page = Paginator(rows, PER_PAGE).get_page(request.GET.get(name))
     return {"name": name, "paging": page, "calls": [entry(row) for row in page]}
 
@@ -33,10 +41,11 @@ def section(request: HttpRequest, name: str, rows: QuerySet[Any], order: str) ->
 def entry(row: Any) -> dict[str, Any]:
     number = row.turn_number
     url = f"{display.url_of(row.conversation)}?page={number // shown.TURNS_PER_PAGE + 1}#turn-{number}"
-    return shown.call(row) | {"who": shown.who(row.conversation, row.member_name), "url": url}
+    about = shown.call(row) if isinstance(row, Approval | SideEffect) else {"row": row}
+    return about | {"who": shown.who(row.conversation, row.member_name), "url": url}
 
 
-@site.route("inbox/", "inbox")
+@site.route("inbox/", "inbox", OPERATORS_CHANGE)
 def waiting(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         return settle(request)
@@ -47,6 +56,9 @@ def waiting(request: HttpRequest) -> HttpResponse:
         title="Inbox",
         outcomes=section(request, "outcomes", SideEffect.unknown(workspace_id), "id"),
         approvals=section(request, "approvals", Approval.for_staff(workspace_id), "created_at"),
+        takeovers=section(request, "takeovers", Takeover.open().filter(workspace_id=workspace_id), "-status", "id"),
+        follow_ups=section(request, "follow_ups", FollowUp.waiting(workspace_id), "id"),
+        undelivered=Notice.objects.within(workspace_id).exclude(error="").count(),
     )
 
 
@@ -62,12 +74,15 @@ def settled(request: HttpRequest) -> HttpResponse:
         is_history=True,
         outcomes=section(request, "outcomes", checked, "-checked_at"),
         approvals=section(request, "approvals", decided, "-decided_at"),
+        takeovers=section(request, "takeovers", Takeover.objects.within(workspace_id).exclude(ended_at=None), "-id"),
+        follow_ups=section(request, "follow_ups", FollowUp.objects.within(workspace_id).exclude(closed_at=None), "-id"),
     )
 
 
 def settle(request: HttpRequest) -> HttpResponse:
     try:
-        messages.success(request, decide(request) if "approval" in request.POST else resolve(request))
+        act = decide if "approval" in request.POST else close if "follow_up" in request.POST else resolve
+        messages.success(request, act(request))
     except Conflict as late:
         messages.warning(request, late.message)
     return redirect("admin:inbox")
@@ -78,6 +93,12 @@ def decide(request: HttpRequest) -> str:
     with transaction.atomic():
         approval = approvals.decide(caller_of(request), posted(request, "approval"), posted(request, "decision"))
     return f"You {approval.status} “{in_words(approval.tool)}”."
+
+
+@transaction.atomic
+def close(request: HttpRequest) -> str:
+    follow_ups.close(caller_of(request), int(posted(request, "follow_up")), request.POST.get("note", ""))
+    return "The follow-up is done."
 
 
 def resolve(request: HttpRequest) -> str:

@@ -9,6 +9,7 @@ from django.db.models import Case, CharField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Cast
 
 from builder.admin import display
+from builder.caller import SIGNED
 from builder.errors import Invalid
 from builder.spec.base import check_size
 from runtime.engine.approvals import in_words
@@ -32,7 +33,8 @@ def who(conversation: Conversation, member_name: str | None) -> str:
         case Conversation.Channel.MEMBER:
             return member_name or "A former member"
         case Conversation.Channel.VISITOR:
-            return f"Visitor {conversation.user[-4:]}"
+            signed = conversation.user.startswith(SIGNED) and conversation.user.removeprefix(SIGNED)
+            return f"{signed} (your site)" if signed else f"Visitor {conversation.user[-4:]}"
     channel = conversation.get_channel_display()
     return f"{conversation.user} ({channel})" if conversation.user else str(channel)
 

@@ -33,6 +33,7 @@ class AnyCallerAuthentication(CallerAuthentication):
 
 class ConversationSerializer(serializers.ModelSerializer[Conversation]):
     agent = serializers.SlugField(source="agent.slug", read_only=True)
+    takeover = serializers.SerializerMethodField(help_text="While it is with staff: waiting or active.")
     properties = serializers.SerializerMethodField(help_text="Empty for visitors. Secret ones read ••••••••.")
 
     class Meta:
@@ -42,6 +43,7 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
             "agent",
             "user",
             "status",
+            "takeover",
             "properties",
             "title",
             "environment",
@@ -50,6 +52,9 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
             "created_at",
             "updated_at",
         ]
+
+    def get_takeover(self, conversation: Conversation) -> str | None:
+        return conversation.takeover or None
 
     def get_properties(self, conversation: Conversation) -> dict[str, Any]:
         return {} if self.context.get("for_visitor") else conversation.properties

@@ -1,4 +1,4 @@
-"""Who is talking: an API key, a member, or a visitor whom only a signed cookie identifies."""
+"""Who is talking: an API key, a member, or a visitor whom only a signed cookie or a widget's pass identifies."""
 
 import secrets
 import time
@@ -17,6 +17,7 @@ from builder import access, limits
 from builder.caller import Caller
 from builder.errors import Forbidden, NotFound, PlatformError, Unauthenticated
 from builder.models import Workspace
+from runtime.channels import passes
 from runtime.turns.permissions import SIGN_IN
 
 VISITOR_COOKIE = "agentplatform_visitor"
@@ -26,6 +27,8 @@ def identify(request: HttpRequest, *, new_visitor: str = "") -> Caller:
     """`new_visitor` is the id for somebody who has none yet. Without it, they get `Unauthenticated`."""
     if caller := access.key_holder(request):
         return caller
+    if passes.HEADER in request.META:  # Before the login: in a widget, staff are visitors too.
+        return admitted(request, passes.holder(request.META[passes.HEADER]))
     if not hasattr(request, "session"):
         request.session = SessionStore(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
     if isinstance(user := auth.get_user(request), User):
@@ -63,10 +66,14 @@ def visitor(request: HttpRequest, workspace: str, known_as: str) -> Caller:
     workspace_id = Workspace.objects.filter(slug=workspace).values_list("pk", flat=True).first()
     if not workspace_id or not known_as:
         raise Unauthenticated(SIGN_IN)
+    return admitted(request, Caller("visitor", known_as, "visitor", workspace_id))
+
+
+def admitted(request: HttpRequest, visitor: Caller) -> Caller:
     if request.method == "POST":
         check_origin(request)
-        THROTTLE.count(known_as, request.META.get("REMOTE_ADDR", ""))
-    return Caller("visitor", known_as, "visitor", workspace_id)
+        THROTTLE.count(f"{visitor.workspace_id}:{visitor.id}", request.META.get("REMOTE_ADDR", ""))
+    return visitor
 
 
 def visitor_id(request: HttpRequest) -> str:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from builder import access
 from builder.caller import Caller
 from builder.errors import NotFound, PlatformError
-from runtime.channels import callers
+from runtime.channels import callers, updates
 from runtime.channels.api import ConversationSerializer
 from runtime.channels.exchange import Exchange, Receive, Scope, Send, status_of
 from runtime.channels.openai import endpoints as openai
@@ -150,6 +150,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/api/v1/agents/{slug}/conversations/", start_conversation),
     ("POST", "/api/v1/approvals/{id}/", decide_approval),
     ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", turn_events),
+    ("GET", "/api/v1/conversations/{conversation}/updates/", updates.conversation_updates),
     ("POST", "/api/v1/conversations/{conversation}/stop/", stop_conversation),
     ("POST", "/api/v1/conversations/{conversation}/end/", end_conversation),
     ("POST", "/api/v1/managed/{intent}/{user}/end/", end_managed),

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -12,12 +11,12 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from builder import access, limits
+from builder import access
 from builder.caller import Caller
 from builder.errors import PlatformError, Unauthenticated
 from builder.models import Agent, Environment, Workspace
 from builder.spec.agent import WIZARD
-from runtime.channels import callers
+from runtime.channels import callers, looks
 from runtime.turns import permissions
 
 
@@ -42,10 +41,7 @@ def chat(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "chat/unavailable.html", context, status=404)
 
     lacks_password = isinstance(request.user, User) and not request.user.has_usable_password()
-    config = {
-        "agent": {"name": program.spec.name, "slug": slug, "description": program.spec.description},
-        "api": f"{settings.PREFIX}/api/v1",
-        "query": {access.WORKSPACE: query[access.WORKSPACE]},
+    config = looks.config(program.spec, slug, request.GET[access.WORKSPACE]) | {
         "environment": environment,
         "viewer": f"{caller.kind}:{caller.id}",
         "csrfToken": get_token(request),
@@ -53,9 +49,10 @@ def chat(request: HttpRequest, slug: str) -> HttpResponse:
         "passwordUrl": reverse("admin:password_change") if lacks_password else None,
         "isStaff": caller.has("operator"),
         "isWizard": slug == WIZARD,
-        "maxCharacters": limits.MESSAGE_CHARACTERS,
+        "isVisitor": caller.kind == "visitor",
     }
     response = render(request, "chat/page.html", {"config": config})
+    response["Content-Security-Policy"] = looks.policy(program.spec.widget)
     if caller.kind == "visitor":
         response.cookies.update(callers.visitor_cookie(caller.id))
     return response

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from runtime.channels import http
+from runtime.channels import http, updates
 from runtime.channels.openai import endpoints as openai
 from runtime.engine.records import Event, TurnRecord
 
@@ -28,8 +28,8 @@ PARAMETERS = {
 
 
 def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
-    (new_conversation, new_message, decision, turn, event), components = msgspec.json.schema_components(
-        [http.NewConversation, http.NewMessage, http.Decision, TurnRecord, Event],
+    (new_conversation, new_message, decision, turn, event, news), components = msgspec.json.schema_components(
+        [http.NewConversation, http.NewMessage, http.Decision, TurnRecord, Event, updates.Updates],
         ref_template="#/components/schemas/{name}",
     )
     result["components"]["schemas"] |= components
@@ -56,6 +56,10 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
             "tags": ["approvals"],
         },
         http.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
+        updates.conversation_updates: {
+            "parameters": [path_parameter("conversation"), *map(query_parameter, updates.PARAMETERS.items())],
+            "responses": {"200": answer("What is new.", {JSON: news})},
+        },
         http.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
         http.end_conversation: ended,
         http.end_managed: {**ended, "tags": ["managed"]},
@@ -89,6 +93,10 @@ def foreign(result: str, example: dict[str, Any] | None = None) -> dict[str, Any
 
 def path_parameter(name: str) -> dict[str, Any]:
     return {"name": name, "in": "path", "required": True, "description": PARAMETERS[name], "schema": {"type": "string"}}
+
+
+def query_parameter(described: tuple[str, str]) -> dict[str, Any]:
+    return {"name": described[0], "in": "query", "description": described[1], "schema": {"type": "integer"}}
 
 
 def holding(**properties: Any) -> dict[str, Any]:

@@ -7,14 +7,16 @@ from langchain_core.tools import ToolException
 
 from builder import limits
 from builder.spec.role import RAG_SEARCH
+from builder.spec.staff import STAFF_TOOLS
 from builder.spec.tools import LIST_AGENTS
 from runtime.engine import calls, summary
 from runtime.engine.floor import Floor, Seat
 from runtime.engine.records import Handoff
 from runtime.engine.task_model import TaskModel
+from runtime.engine.turn import Wish
 from runtime.providers.base import Message, ignore
 from runtime.providers.failures import ModelFailure
-from runtime.tools.running import Result, as_text, cut
+from runtime.tools.running import Arguments, Result, as_text, cut
 
 SEARCH = "runtime.knowledge.tool:build"
 MISSING_TOOLS = "Some of your tools are out of reach at the moment. Say so if you need one."
@@ -97,6 +99,9 @@ class Loop:
             tool = self.tools.get(call.name)
             if tool and not tool.spec.reads and call.result and call.result.status in ("done", "unknown"):
                 self.effects.append(f"{call.name}({as_text(call.arguments)}) gave: {call.result.text[:500]}")
+            if call.name in STAFF_TOOLS and tool and tool.spec.kind == "registered" and call.use.status == "done":
+                bound = self.turn.journal.read(f"{call.key}.bound", Arguments) or {}
+                self.turn.wishes.append(Wish(call.name, (call.arguments or {}) | bound))
 
     async def use_team(self, call: calls.Call) -> Result:
         """The team's own tools have no effect outside, so a resumed turn simply runs them again."""

@@ -151,6 +151,10 @@ class TurnRecord(Struct):
     retry: bool = False
     """It takes the place of the turn before it."""
     ends_conversation: bool = False
+    takeover: Literal["waiting", "active", "ended", "unanswered"] | None = None
+    """Set if it calls a person, or is part of the time in which staff have the conversation."""
+    staff: str | None = None
+    """If a member of staff made this turn, their name. It then has no input."""
     feedback: Thumb | None = None
     """What the user thought of it. It is stored apart, and filled in when turns are listed."""
 

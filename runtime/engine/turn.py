@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from builder.caller import Caller
+from builder.caller import SIGNED, Caller
 from builder.spec.agent import Profile
 from builder.spec.expressions import Term
 from builder.spec.tools import Approver
@@ -30,6 +30,13 @@ class Effect(NamedTuple):
     arguments: dict[str, Any]
     idempotent: bool = False
     approved_by: Approver = "none"
+
+
+class Wish(NamedTuple):
+    """A call of a tool that asks for a person."""
+
+    tool: str
+    arguments: dict[str, Any]
 
 
 class Withdrawn(Exception):
@@ -95,6 +102,7 @@ class Turn:
     uncharged: Spent = field(default_factory=Spent)
     mocks: dict[str, str] | None = None
     """Set in a trial, where no side effect is real: the results to give, by the tool's name."""
+    wishes: list[Wish] = field(default_factory=list)
     acted: bool = False
     """Whether it did something that later turns must know of, however it ends. `state.notes` is then kept."""
     in_course: bool = False
@@ -103,6 +111,15 @@ class Turn:
     @property
     def properties(self) -> dict[str, Any]:
         return self.remembered | self.state.properties | self.step_properties
+
+    @property
+    def user_id(self) -> str:
+        return self.user.removeprefix(SIGNED) if self.caller.is_signed else self.user
+
+    def leave_to_staff(self, takeover: Any) -> None:
+        """In place of the agent's steps. Its last question no longer stands."""
+        self.record.takeover = takeover
+        self.state.offers, self.state.ask, self.state.expects = [], None, ""
 
     def set_property(self, name: str, value: Any, scope: str = "conversation") -> None:
         if scope == "step":
@@ -158,9 +175,9 @@ class Turn:
     def tool_context(self, ask_model: Callable[[str, str], Awaitable[str]]) -> ToolContext:
         """Its idempotency key still lacks the call's."""
         kind, key = self.caller.kind, f"{self.record.conversation}-{self.record.number}"
-        # A member's number must not pass for a customer's, and anybody can send a context.
-        user = f"{kind}:{self.user}" if kind in ("member", "terminal") else self.user
-        trusted = self.context if kind == "key" else {}
+        # Neither a member's number nor a stranger's may pass for a customer's, and anybody can send a context.
+        user = self.user_id if kind == "key" or self.caller.is_signed else f"{kind}:{self.user}"
+        trusted = self.context if kind == "key" else self.caller.vouched
         return ToolContext(self.resources, user, self.properties, key, ask_model, trusted, reveal=self.reveal)
 
     def values(self) -> dict[str, Any]:
@@ -171,6 +188,6 @@ class Turn:
             "properties": self.properties,
             "context": self.context,
             "memory": {"current": self.memory.values(), "last": last, "past": [each.values() for each in self.past]},
-            "user": {"id": self.user},
+            "user": {"id": self.user_id},
             "conversation": {"id": self.record.conversation, "turn": self.record.number},
         }

@@ -12,6 +12,7 @@ __all__ = [
     "Completion",
     "Conversation",
     "Feedback",
+    "FollowUp",
     "Intent",
     "Notice",
     "Recipient",
@@ -19,7 +20,9 @@ __all__ = [
     "SideEffect",
     "Spending",
     "Stretch",
+    "Takeover",
     "Tally",
     "Turn",
 ]
 from runtime.models.notices import Notice, Recipient
+from runtime.models.staff import FollowUp, Takeover

@@ -31,6 +31,7 @@ class Conversation(Scoped):
     user = models.CharField(max_length=200, blank=True, help_text="Unique within the channel.")
     intent = models.CharField(max_length=100, null=True, help_text="Set if the managed API keeps it.")  # noqa: DJ001
     status = models.CharField(max_length=10, choices=Status, default=Status.OPEN)
+    takeover = models.CharField(max_length=10, blank=True, default="", help_text="Its open takeover's status.")
     title = models.CharField(max_length=100, blank=True, help_text="The start of the first message.")
     state = models.TextField(default="{}")
     turns_taken = models.PositiveIntegerField(default=0)

@@ -1,7 +1,7 @@
 from django import template
 
 from builder.models import Workspace
-from runtime.models import Approval, SideEffect
+from runtime.models import Approval, FollowUp, SideEffect, Takeover
 
 register = template.Library()
 
@@ -9,5 +9,6 @@ register = template.Library()
 @register.simple_tag
 def inbox_count(workspace: Workspace) -> int:
     waiting = [Approval.for_staff(workspace.pk), SideEffect.unknown(workspace.pk)]
+    waiting += [Takeover.waiting(workspace.pk), FollowUp.waiting(workspace.pk)]
     first, *others = (rows.order_by().values("created_at") for rows in waiting)
     return first.union(*others, all=True).count()

@@ -1,9 +1,14 @@
 from builder.registry import ToolInfo
 from builder.services import SERVICES, KeyNeed, ServiceInfo
+from builder.spec.staff import FILE_FOLLOW_UP, REQUEST_HUMAN
 
 
 def tool(name: str, label: str, summary: str, path: str) -> ToolInfo:
     return ToolInfo(name, label, summary, f"runtime.tools.builtin.{path}")
+
+
+def staff_tool(name: str, label: str, summary: str) -> ToolInfo:
+    return ToolInfo(name, label, summary, f"runtime.tools.builtin.staff:{name}", by_name_only=True)
 
 
 def add_service(name: str, label: str, purpose: str, url: str, key: KeyNeed) -> None:
@@ -20,6 +25,8 @@ TOOLS = [
     tool("textsummarizer", "Text summarizer", "Summaries, keywords and word counts.", "text.tool:textsummarizer"),
     tool("pdfreader", "PDF reader", "Reads a PDF at a web address.", "pdf.tool:pdfreader"),
     tool("weather", "Weather", "The current weather and a forecast for a city.", "weather.tool:weather"),
+    staff_tool(REQUEST_HUMAN, "Call a person", "Hands the conversation to staff, who answer from the inbox."),
+    staff_tool(FILE_FOLLOW_UP, "File a follow-up", "Leaves the user's contact details in the inbox."),
 ]
 
 add_service("brave", "Brave Search", "web and news", "https://api.search.brave.com", "needed")

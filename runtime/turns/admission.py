@@ -72,8 +72,8 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
         check_retry(row)
     program = program_of(row.live_version_id)
     if caller.kind == "visitor":
-        permissions.check_visitor(program)
-    if program.connections and (cause := budgets.refusal(row, program.spec)):
+        permissions.check_visitor(caller, program)
+    if program.connections and not row.takeover and (cause := budgets.refusal(row, program.spec)):
         raise budgets.Exceeded(permissions.fallback_for(caller, program) or cause)
     if pinned := decode_state(row.state).pinned:
         program = program_of(pinned)
@@ -88,6 +88,8 @@ def check_retry(row: ConversationRow) -> None:
         raise Conflict("There is no earlier message to retry.")
     if row.turns_finished < row.turns_taken:
         raise Conflict("The last message is still being answered.")
+    if Turn.objects.only("data").get(conversation_id=row.id, number=row.turns_taken - 1).record.takeover:
+        raise Conflict("Staff have been called since that message. Write a new message instead.")
     if effects.of_turn(row.id, row.turns_taken - 1).exclude(status=effects.Status.FAILED).exists():
         raise Conflict("The agent has acted on that message, and a retry could act twice. Write a new message instead.")
 

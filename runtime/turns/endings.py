@@ -7,6 +7,7 @@ from runtime.engine.records import QuickReply
 from runtime.engine.state import decode_state
 from runtime.engine.turn import Turn
 from runtime.providers.base import Message
+from runtime.staff import wishes
 from runtime.turns import approvals, closing, effects, store
 from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
 
@@ -26,6 +27,7 @@ def outcome_of(turn: Turn, inputs: Inputs) -> Outcome:
     # The opening turn is left out too: many models refuse a history that does not begin with the user.
     exchange = [Message("user", turn.memory.input), *merged(answers)] if answers and record.number else None
     return Outcome(
+        wishes=wishes.of(turn),
         record=record,
         state=store.as_json(state),
         exchange=store.as_json(exchange) if exchange else None,
@@ -57,4 +59,5 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome, has_acted: bo
         effects.close(ticket)
     if outcome.record.ends_conversation or status == "ended":  # Somebody may have ended it while the turn ran.
         closing.wrap_up(row.id, outcome.state)
+    wishes.grant(outcome.wishes, outcome.record, ticket.program.spec)
     return True

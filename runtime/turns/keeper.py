@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from django.db import DatabaseError
 
 from runtime import outbound
+from runtime.staff import takeovers
 from runtime.turns import approvals, database, leases
 from runtime.turns.running import Run, runs
 from runtime.turns.tickets import Ticket
@@ -49,6 +50,7 @@ async def keep(resume: bool) -> None:
 
 def take_up() -> list[Ticket]:
     approvals.expire()
+    takeovers.expire()
     return leases.claim_lapsed()
 
 

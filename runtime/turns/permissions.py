@@ -21,10 +21,10 @@ def own_name(caller: Caller) -> str:
 
 def readable(caller: Caller) -> QuerySet[Conversation]:
     conversations = Conversation.objects.within(caller.workspace_id)
+    if caller.only_agent_id:
+        conversations = conversations.filter(channel=caller.kind, agent_id=caller.only_agent_id)
     if caller.kind == "visitor":
         return conversations.filter(channel="visitor", user=caller.id)
-    if caller.only_agent_id:
-        return conversations.filter(channel="key", agent_id=caller.only_agent_id)
     return conversations
 
 
@@ -42,7 +42,7 @@ def only_keys(caller: Caller) -> PlatformError:
 
 def takes_part(caller: Caller, row: ConversationRow) -> bool:
     """People write only in their own conversations, and API keys in those that API keys began."""
-    is_theirs = caller.only_agent_id in (None, row.agent_id) if caller.kind == "key" else row.user == caller.id
+    is_theirs = caller.only_agent_id in (None, row.agent_id) and (caller.kind == "key" or row.user == caller.id)
     return is_theirs and row.workspace_id == caller.workspace_id and row.channel == caller.kind
 
 
@@ -63,8 +63,9 @@ def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Progra
     )
     agent_id, version_id = found[0] if found else (0, 0)
     if caller.kind == "visitor":
-        if not version_id or environment != Environment.PRODUCTION or program_of(version_id).spec.access != "public":
+        if not version_id or environment != Environment.PRODUCTION or caller.only_agent_id not in (None, agent_id):
             raise Unauthenticated(SIGN_IN)
+        check_visitor(caller, program_of(version_id))
     elif caller.only_agent_id:
         if agent_id != caller.only_agent_id and not Agent.objects.filter(pk=caller.only_agent_id, slug=slug).exists():
             raise Forbidden("This API key is for another agent.")
@@ -79,8 +80,9 @@ def not_deployed(environment: str) -> PlatformError:
     return Conflict(f"The agent is not deployed to {environment}.", code="not_deployed")
 
 
-def check_visitor(program: Program) -> None:
-    if program.spec.access != "public":
+def check_visitor(caller: Caller, program: Program) -> None:
+    """A private agent admits those whom its widget's site has signed."""
+    if not (program.spec.widget.identity_secret if caller.is_signed else program.spec.access == "public"):
         raise Unauthenticated(SIGN_IN)
 
 

@@ -121,9 +121,12 @@ class Run:
                 if done := await database.insist(effects.in_words, self.ticket):  # Or a later turn might do it again.
                     turn.memory.input, turn.answers, turn.acted = record.input, [Message("assistant", done)], True
                 raise PlatformError(self.ticket.fault, code="interrupted")
-            if self.stopping and not self.journal.entries:
+            if inputs.conversation.takeover and not self.journal.entries:
+                turn.leave_to_staff(inputs.conversation.takeover)
+            elif self.stopping and not self.journal.entries:
                 raise Withdrawn
-            await self.ticket.program.run(turn)
+            else:
+                await self.ticket.program.run(turn)
             record.status = "completed"
         except Paused, leases.Lost:
             raise
@@ -200,7 +203,7 @@ def turn_from(ticket: Ticket, inputs: Inputs, host: Host, feed: Feed, journal: J
         caller=ticket.caller,
         user=inputs.conversation.user,
         text=ticket.message.text,
-        context=state.context | ticket.message.context,
+        context=state.context | ticket.message.context | ticket.caller.vouched,
         state=state,
         history=[*ticket.message.earlier, *map(decode_exchange, inputs.exchanges.values())],
         history_numbers=[*range(-len(ticket.message.earlier), 0), *inputs.exchanges],

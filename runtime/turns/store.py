@@ -30,7 +30,7 @@ def conversation(conversation_id: str) -> ConversationRow | None:
     """It stays locked until the transaction ends."""
     found = rows(
         """SELECT c.id, c.workspace_id, c.agent_id, c.environment, c.channel, c."user", c.status, c.state,
-                  c.turns_taken, c.turns_finished, w.budgets, k.id, d.version_id, k.version_id, k.percent
+                  c.turns_taken, c.turns_finished, c.takeover, w.budgets, k.id, d.version_id, k.version_id, k.percent
            FROM runtime_conversation c
            JOIN builder_workspace w ON w.id = c.workspace_id
            LEFT JOIN builder_canary k ON k.agent_id = c.agent_id AND k.ended_at IS NULL AND c.environment = 'production'
@@ -126,12 +126,14 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> str:
         ],
     ):  # fmt: skip
         return ""
-    [(status,)] = rows(
+    [(status, taken)] = rows(
         """UPDATE runtime_conversation SET state = %s, turns_finished = %s, updated_at = %s,
                                            title = CASE title WHEN '' THEN %s ELSE title END
-           WHERE id = %s RETURNING status""",
+           WHERE id = %s RETURNING status, turns_taken""",
         [outcome.state, ticket.number + 1, time, title_of(record.input), row.id],
     )
+    if taken > ticket.number + 1:
+        pass_finished(row.id)
     if record.retry:
         replaced = [row.id, ticket.number - 1]
         change("UPDATE runtime_turn SET exchange = NULL WHERE conversation_id = %s AND number = %s", replaced)
@@ -140,6 +142,18 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> str:
             Remembered.objects.filter(**whose(row), name=name).delete()
         else:
             Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
-    tallies.count(row, ticket.program.version_id, outcome.spent, record)
+    if not row.takeover:
+        tallies.count(row, ticket.program.version_id, outcome.spent, record)
     budgets.charge(row, ticket.program.spec, outcome.spent)
     return str(status)
+
+
+def pass_finished(conversation_id: str) -> None:
+    """Let the first unfinished turn run. Staff's are finished from the start. The conversation must be locked."""
+    change(
+        """UPDATE runtime_conversation AS c SET turns_finished = COALESCE(
+               (SELECT MIN(number) FROM runtime_turn
+                WHERE conversation_id = c.id AND number >= c.turns_finished AND finished_at IS NULL), turns_taken)
+           WHERE id = %s""",
+        [conversation_id],
+    )

@@ -8,6 +8,7 @@ from msgspec import Struct
 from builder.caller import Caller
 from runtime.engine.program import Program
 from runtime.engine.records import Spent, TurnRecord
+from runtime.engine.turn import Wish
 from runtime.providers.base import Endpoint, Message
 
 
@@ -43,6 +44,7 @@ class ConversationRow(NamedTuple):
     state: str
     turns_taken: int
     turns_finished: int
+    takeover: str
     workspace_budgets: str
     canary_id: int | None
     live_version_id: int | None
@@ -103,4 +105,5 @@ class Outcome(NamedTuple):
     expressions: str
     trace: bytes
     spent: Spent
+    wishes: list[Wish]
     to_remember: dict[str, Any]

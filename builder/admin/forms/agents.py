@@ -46,14 +46,14 @@ class AgentForm(ProfileForm):
 
     @staticmethod
     def fieldsets(agent: Agent) -> list[Any]:
-        profile = layout.fieldset("Profile and access", [*layout.NAMING, *layout.others(Profile, *layout.NAMING)])
+        profile = layout.fieldset("Profile and access", [*layout.NAMING, *layout.profile()])
         return [*layout.model(draft), profile] if (draft := first_task(agent)) else [profile]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         agent = self.instance
         self.profile = Section(
-            self, Profile, {**agent.config, "name": agent.name, "slug": agent.slug}, settings_of(Profile)
+            self, Profile, {**agent.config, "name": agent.name, "slug": agent.slug}, ["name", "slug", *layout.profile()]
         )
         self.intro = Intro(agent)
         self.fields["intro"] = field_for(settings_of(ShortForm)["intro"].schema, {}, self.intro.text, Options(0))
@@ -90,7 +90,7 @@ class NewAgentForm(ProfileForm):
 
     @staticmethod
     def fieldsets() -> list[Any]:
-        profile = layout.fieldset("Profile and access", layout.others(Profile, *layout.NAMING))
+        profile = layout.fieldset("Profile and access", layout.profile())
         return [layout.fieldset(None, [*layout.NAMING, "kind", "flow"]), *layout.model(None), profile]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

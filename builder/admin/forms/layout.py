@@ -7,6 +7,7 @@ from django.contrib.admin.utils import flatten_fieldsets
 from builder.admin.forms.sections import settings_of
 from builder.admin.forms.whitelist import KINDS_TO_ADD
 from builder.roles import RoleDraft
+from builder.spec.agent import Profile
 from builder.spec.base import Spec
 from builder.spec.llm import LlmStep
 from builder.spec.team import Member, ModelSettings
@@ -37,6 +38,11 @@ def names_in(fieldsets: Fieldsets) -> list[str]:
 def others(kind: type[Spec], *placed: Any, opened: str = "") -> list[str]:
     taken = names_in([fieldset(None, list(placed))])
     return [name for name in settings_of(kind, opened) if name not in taken]
+
+
+def profile() -> list[str]:
+    """The widget has a page of its own."""
+    return [name for name in others(Profile, *NAMING) if not name.startswith("widget_")]
 
 
 def model(draft: RoleDraft | None) -> Fieldsets:

@@ -10,6 +10,7 @@ from builder.errors import Invalid
 from builder.registry import TOOLS, built_in_tools
 from builder.roles import Data, RoleDraft, key_of, spelt_out
 from builder.spec.role import RAG_SEARCH
+from builder.spec.staff import STAFF_TOOLS
 from builder.spec.tools import KINDS, Tool, by_name
 
 KINDS_TO_ADD = {
@@ -89,7 +90,7 @@ class ToolsField(forms.MultipleChoiceField):
         taken = {key_of(tool) for tool in self.stored} - set(ticked)
         choices = {
             name: TOOLS[name].label if name in TOOLS else f"{name} (not available)"
-            for name in [*built_in_tools(), *ticked]
+            for name in [*built_in_tools(), *STAFF_TOOLS, *ticked]
             if name not in taken
         }
         super().__init__(initial=ticked, choices=choices, widget=ToolsWidget, **options)

@@ -2,9 +2,9 @@
 
 export class ApiError extends Error {
   /** `status` is 0 when no answer arrived; `message` is empty unless the server gave one. */
-  constructor(status, message = "") {
+  constructor(status, { message = "", code = "" } = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code });
   }
 
   get transient() {
@@ -48,6 +48,13 @@ async function* eventsOf(response) {
 /** The query that asks for the page after this one, or null. The link's host may be one behind a proxy. */
 function nextQuery(page) {
   return page.next && Object.fromEntries(new URL(page.next, location.href).searchParams);
+}
+
+async function fetched(url, options) {
+  const response = await fetch(url, { cache: "no-store", ...options }).catch(unreachable);
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => null);
+  throw new ApiError(response.status, answer?.error);
 }
 
 export class Api {
@@ -106,20 +113,37 @@ export class Api {
     return this.#request(`/conversations/${id}/stop/`, { body: {} });
   }
 
+  /** The finished turns after that number, and the conversation's state. The server waits so many seconds for one. */
+  updates(id, after, wait, signal) {
+    return this.#json(`/conversations/${id}/updates/`, { query: { ...(after >= 0 && { after }), wait }, signal });
+  }
+
+  /** Null takes the feedback back. */
+  rate(id, number, feedback) {
+    const body = feedback ?? { rating: null };
+    return this.#request(`/conversations/${id}/turns/${number}/feedback/`, { method: "PUT", body });
+  }
+
+  asStaff(id, action, body, key) {
+    return this.#request(`/conversations/${id}/${action}/`, { body, headers: key && { "Idempotency-Key": key } });
+  }
+
+  /** A widget's pass: for the signed identity if there is one, or else for the holder of the earlier pass. */
+  async pass(identity, earlier) {
+    const url = `${this.config.passUrl}?${new URLSearchParams(this.config.query)}`;
+    const body = new URLSearchParams({ identity, pass: earlier ?? "" });
+    return (await fetched(url, { method: "POST", body })).json().catch(unreachable);
+  }
+
   async #json(path, options) {
     return (await this.#request(path, options)).text().then(parse).catch(unreachable);
   }
 
-  async #request(path, { query, body, headers, signal } = {}) {
-    const url = `${this.config.api}${path}?${new URLSearchParams({ ...query, ...this.config.query })}`;
-    const post = body && {
-      method: "POST",
-      body: JSON.stringify(body),
-      headers: { "Content-Type": "application/json", "X-CSRFToken": this.config.csrfToken, ...headers },
-    };
-    const response = await fetch(url, { cache: "no-store", signal, ...post }).catch(unreachable);
-    if (response.ok) return response;
-    const answer = await response.json().catch(() => null);
-    throw new ApiError(response.status, answer?.error?.message);
+  #request(path, { query, body, method = body ? "POST" : "GET", headers, signal } = {}) {
+    const { api, csrfToken, pass } = this.config;
+    const url = `${api}${path}?${new URLSearchParams({ ...query, ...this.config.query })}`;
+    const who = pass ? { "X-Visitor-Pass": pass } : { "X-CSRFToken": csrfToken };
+    const kind = body && { "Content-Type": "application/json" };
+    return fetched(url, { method, signal, body: body && JSON.stringify(body), headers: { ...who, ...kind, ...headers } });
   }
 }

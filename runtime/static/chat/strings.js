@@ -1,107 +1,39 @@
-/** Every word that the chat itself shows or announces. */
+/** Every word that the chat itself shows or announces. An agent can replace those in words.json. */
+import usual from "../builder/words.json" with { type: "json" };
+
+const PLACEHOLDER = /\{\w+\}/g;
+let toolNames = {};
+
+/** To begin with, those that no visitor sees. */
 export const strings = {
-  conversation: "Conversation",
-  conversations: "Conversations",
-  noConversations: "Your conversations will appear here.",
-  untitled: "Untitled",
-  today: "Today",
-  yesterday: "Yesterday",
-  lastWeek: "Previous 7 days",
-  older: "Older",
-  showMore: "Show more",
-  showSidebar: "Show conversations",
-  hideSidebar: "Hide conversations",
-  newChat: "New chat",
-  darkMode: "Dark mode",
   admin: "Admin",
   editAgent: "Edit agent",
   testEnvironment: "Test",
   noPassword: "Your account has no password yet.",
   setPassword: "Set a password",
-
-  gettingStarted: "Getting started",
-  step: (step, of) => `Step ${step} of ${of}`,
-  welcome: "How can I help?",
-  youSaid: "You said:",
-  agentSaid: (name) => `${name} said:`,
-  thinking: "Working on a reply",
-  stopped: "Stopped",
-  noReply: "No reply",
-  quickReplies: "Quick replies",
-  change: "Change",
-  jumpToLatest: "Jump to latest",
-  copy: "Copy",
-  copyCode: "Copy code",
-  copied: "Copied",
-  retry: "Retry",
-  code: "Code",
-  table: "Table",
-  image: (description) => (description ? `Image: ${description}` : "Image"),
-  tookOver: "took over",
-  sources: "Sources",
-  excerpt: (title) => `Excerpt from ${title}`,
-
-  tool: {
-    running: "Using",
-    done: "Used",
-    failed: "Could not use",
-    waiting: "Waiting to use",
-    rejected: "Not approved:",
-    unknown: "Outcome unknown:",
-  },
-  outcomeUnknown: "It may or may not have happened. Staff will check.",
-  mock: "Mock",
-  mockMeaning: "The result is made up. Nothing real is done.",
   toolArguments: "Arguments",
   toolResult: "Result",
-  stages: "Progress",
-  stage: {
-    waiting: "waiting",
-    next: "next",
-    running: "in progress",
-    done: "done",
-    failed: "failed",
-    skipped: "skipped",
-  },
-  goalSteps: "Steps",
-  stepsDone: (done, of) => `${done} of ${of} done`,
-  goalReached: "Finished",
-
-  needsApproval: "Needs your approval",
-  waitsForStaff: "Waiting for approval by staff",
-  goesOnByItself: "The chat goes on by itself once they decide. You can leave and come back.",
   youAreStaff: "You can decide this because you are a member of this workspace. Visitors cannot.",
-  approve: "Approve",
-  reject: "Reject",
-  withdraw: "Cancel request",
-  expires: (date) => `Expires ${date.toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`,
-  yes: "Yes",
-  no: "No",
-  empty: "Empty",
-
-  message: "Message",
-  placeholder: (name) => `Message ${name}`,
   answerPlaceholder: "Type your answer",
-  secret: "Secret value",
-  secretPlaceholder: "Paste it here",
-  showSecret: "Show value",
-  hideSecret: "Hide value",
-  send: "Send",
-  stop: "Stop",
-  keys: "Enter to send · Shift+Enter for a new line",
-  heldForStaff: "You can send again once staff have decided.",
-  tooLong: (length, most) => `Too long: ${length.toLocaleString()} of at most ${most.toLocaleString()} characters.`,
-  ended: "This conversation has ended.",
-  startAgain: "Start a new chat",
   restartWizard: "Start the wizard again",
 
-  unreachable: "The server could not be reached.",
-  httpError: (status) => `The server answered with error ${status}.`,
-  notSent: (cause) => `Your message was not sent. ${cause}`,
-  notConfirmed: (cause) => `Your decision could not be confirmed. ${cause}`,
-  signedOut: "You are signed out.",
-  gone: "That conversation no longer exists, so this is a new one.",
-  reconnecting: "The connection was lost. Reconnecting…",
-  tryAgain: "Try again",
-  reload: "Reload",
+  tool: (status) => strings[camelCase(`tool_${status}`)],
+  stage: (status) => strings[camelCase(`stage_${status}`)],
+  toolName: (name, otherwise = name) => (Object.hasOwn(toolNames, name) ? toolNames[name] : otherwise),
 };
+
+function camelCase(key) {
+  return key.replace(/_(\w)/g, (_, letter) => letter.toUpperCase());
+}
+
+/** `new_chat` becomes `strings.newChat`. A text with placeholders becomes a function that takes them in their usual order. */
+export function useWords(own, ownToolNames = {}) {
+  toolNames = ownToolNames;
+  for (const [key, usualText] of Object.entries(usual)) {
+    const [text, order] = [own[key] ?? usualText, usualText.match(PLACEHOLDER)];
+    const filled = (...values) => text.replace(PLACEHOLDER, (placeholder) => values[order.indexOf(placeholder)]);
+    strings[camelCase(key)] = order ? filled : text;
+  }
+}
+
+useWords({});

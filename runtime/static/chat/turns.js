@@ -3,8 +3,8 @@
 /** Stands wherever a secret was. */
 export const HIDDEN = "••••••••";
 
-export function runningTurn(input, retry) {
-  return { input, retry, status: "running", text: "", messages: [], quick_replies: [], approvals: [] };
+export function runningTurn(input, retry, takeover) {
+  return { input, retry, takeover, status: "running", text: "", messages: [], quick_replies: [], approvals: [] };
 }
 
 export const isRunning = (turn) => turn.status === "running";
@@ -44,6 +44,12 @@ export function applyEvent(parts, event) {
     case "handoff":
       parts.push(event);
   }
+}
+
+/** The number up to which no turn is missing, and all have finished. */
+export function lastSettled(turns) {
+  const gap = turns.findIndex((turn, index) => isUnfinished(turn) || (index && turn.number !== turns[index - 1].number + 1));
+  return turns[(gap < 0 ? turns.length : gap) - 1]?.number ?? -1;
 }
 
 /** Without the turns whose place a retry took. */

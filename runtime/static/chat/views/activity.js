@@ -30,7 +30,7 @@ export class ToolView {
     this.#drawn = state;
     const line = [
       mark(status),
-      element("span", {}, `${strings.tool[status]} `, element("b", {}, tool.name)),
+      element("span", {}, `${strings.tool(status)} `, element("b", {}, strings.toolName(tool.name))),
       tool.mock && badge(strings.mock),
     ];
     const details = [...detail(strings.toolArguments, tool.arguments), ...detail(strings.toolResult, tool.result)];
@@ -69,7 +69,7 @@ export class ChecklistView {
         { class: status },
         mark(status),
         stage.label,
-        forScreenReaders(`: ${strings.stage[status]}`),
+        forScreenReaders(`: ${strings.stage(status)}`),
       );
     });
     this.root.replaceChildren(...items);

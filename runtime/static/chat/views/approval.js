@@ -47,6 +47,8 @@ export function approvalCard(approval, turn, { isStaff }, actions) {
   const busy = Boolean(turn.deciding);
   const values = { ...approval.arguments, ...approval.bound };
   const isMock = turn.messages.some((part) => part.mock && part.name === approval.tool);
+  const title = strings.toolName(approval.tool, approval.title);
+  const expiry = new Date(approval.expires_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const decide = (decision) => () => actions.decide(turn, approval, decision);
   const controls = decides
     ? [
@@ -56,12 +58,12 @@ export function approvalCard(approval, turn, { isStaff }, actions) {
     : [control(strings.withdraw, { busy }, actions.withdraw)];
   return element(
     "div",
-    { class: "approval", role: "group", "aria-label": `${heading}: ${approval.title}`, "aria-busy": String(busy) },
+    { class: "approval", role: "group", "aria-label": `${heading}: ${title}`, "aria-busy": String(busy) },
     element(
       "div",
       { class: "request" },
       element("p", { class: "heading" }, icon(decides ? "shield" : "clock"), heading),
-      element("h3", {}, approval.title, isMock && badge(strings.mock)),
+      element("h3", {}, title, isMock && badge(strings.mock)),
       Object.keys(values).length > 0 && fields(values, approval.labels),
       note && element("p", { class: "aside" }, note),
     ),
@@ -69,7 +71,7 @@ export function approvalCard(approval, turn, { isStaff }, actions) {
       "div",
       { class: "decision" },
       ...controls,
-      element("p", { class: "aside" }, strings.expires(new Date(approval.expires_at))),
+      element("p", { class: "aside" }, strings.expires(expiry)),
     ),
   );
 }

@@ -20,7 +20,7 @@ export class Composer {
       dir: "auto",
       enterkeyhint: "send",
       "aria-label": strings.message,
-      placeholder: config.isWizard ? strings.answerPlaceholder : strings.placeholder(config.agent.name),
+      placeholder: config.isWizard ? strings.answerPlaceholder : strings.placeholder(config.look?.title ?? config.agent.name),
       ...listeners,
     });
     this.text.value = store.get("draft") ?? "";
@@ -115,7 +115,7 @@ export class Composer {
     this.hint.setAttribute("aria-live", tooLong ? "polite" : "off");
     this.hint.classList.toggle("too-long", tooLong);
     this.hint.classList.toggle("held", this.#held);
-    this.hint.textContent = tooLong ? strings.tooLong(length, most) : advice;
+    this.hint.textContent = tooLong ? strings.tooLong(length.toLocaleString(), most.toLocaleString()) : advice;
   }
 
   #clearSecret() {

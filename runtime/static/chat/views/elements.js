@@ -20,6 +20,7 @@ const ICONS = {
   shield: "M12 3l7.5 3v5.5c0 4.5-3 8-7.5 9.5-4.5-1.5-7.5-5-7.5-9.5V6zm-3 9 2 2 4-4",
   sidebar: "M6 4h12a3 3 0 0 1 3 3v10a3 3 0 0 1-3 3H6a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3zm3.5 0v16",
   stop: "M7 7h10v10H7z",
+  thumb: "M7 11v9H4v-9zm0 0 4-7.5c1.7 0 2.7 1.2 2.4 2.8L13 9.5h5a2 2 0 0 1 2 2.4l-1.3 6.5a2 2 0 0 1-2 1.6H7",
   up: "M12 19V5m-6 6 6-6 6 6",
 };
 
@@ -75,7 +76,11 @@ export function forScreenReaders(text, tag = "span") {
   return element(tag, { class: "visually-hidden" }, text);
 }
 
+/** The addresses of images, by whose they are. */
+export const logos = new Map();
+
 export function avatar(name) {
+  if (logos.has(name)) return element("img", { class: "avatar", src: logos.get(name), alt: "" });
   return element("span", { class: "avatar", "aria-hidden": "true", "data-initial": [...name][0].toUpperCase() });
 }
 

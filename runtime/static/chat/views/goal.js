@@ -38,7 +38,7 @@ export class GoalView {
         { class: status, "aria-current": status === "next" && "step" },
         mark(status),
         goal.steps[index].label,
-        forScreenReaders(`: ${strings.stage[status]}`),
+        forScreenReaders(`: ${strings.stage(status)}`),
       ),
     );
     this.#steps.replaceChildren(...items);

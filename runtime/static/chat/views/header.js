@@ -1,8 +1,8 @@
 import { Store } from "../storage.js";
 import { strings } from "../strings.js";
-import { badge, element, iconButton } from "./elements.js";
+import { avatar, badge, element, iconButton } from "./elements.js";
 
-function themeToggle() {
+export function themeToggle() {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
   const isDark = () => (dataset.theme ? dataset.theme === "dark" : system.matches);
@@ -26,7 +26,7 @@ export class Header {
   #bar = element("progress", { "aria-labelledby": "step" });
   #position = element("div", { class: "position", hidden: true }, this.#step, this.#bar);
 
-  constructor({ agent, environment, adminUrl, passwordUrl, isWizard }, sidebarOpener) {
+  constructor({ agent, environment, adminUrl, passwordUrl, isWizard, look }, sidebarOpener, control = themeToggle()) {
     this.root = element(
       "header",
       {},
@@ -34,12 +34,13 @@ export class Header {
         "div",
         { class: "bar" },
         sidebarOpener,
-        element("h1", {}, agent.name),
+        look?.logo && avatar(agent.name),
+        element("h1", {}, look?.title ?? agent.name),
         environment === "test" && badge(strings.testEnvironment),
         element("span", { class: "spacer" }),
         this.#position,
         adminUrl && element("a", { class: "admin", href: adminUrl }, isWizard ? strings.admin : strings.editAgent),
-        themeToggle(),
+        control,
       ),
       passwordUrl &&
         element(

@@ -14,7 +14,8 @@ parser.validateLink = (url) => /^(https?:|mailto:|[^:]*([/?#]|$))/i.test(url);
 // Loading an image would hand its address, and whatever a model put into it, to another site.
 parser.renderer.rules.image = (tokens, index) => {
   const image = tokens[index];
-  return `<a href="${escapeHtml(image.attrGet("src"))}">${escapeHtml(strings.image(image.content))}</a>`;
+  const label = image.content ? `${strings.image}: ${image.content}` : strings.image;
+  return `<a href="${escapeHtml(image.attrGet("src"))}">${escapeHtml(label)}</a>`;
 };
 
 // The content security policy forbids the style attribute that aligns a column.

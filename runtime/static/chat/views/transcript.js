@@ -1,5 +1,5 @@
 import { strings } from "../strings.js";
-import { avatar, element, iconButton, setChildren } from "./elements.js";
+import { avatar, button, element, iconButton, setChildren } from "./elements.js";
 import { TurnView } from "./turn.js";
 
 const NEAR_BOTTOM_PX = 60;
@@ -30,6 +30,9 @@ export class Transcript {
       element("h2", {}, strings.welcome),
       description && element("p", {}, description),
     );
+    const starters = config.look?.starters.map((text) => button({ onclick: () => actions.send(text) }, text)) ?? [];
+    const group = { class: "quick-replies starters", role: "group", "aria-label": strings.starters };
+    this.starters = starters.length > 0 && element("div", group, element("div", { class: "answers" }, ...starters));
     this.jump = iconButton("down", strings.jumpToLatest, {
       class: "icon-button jump",
       hidden: true,
@@ -53,7 +56,7 @@ export class Transcript {
       view.show(turn === turns.at(-1) && !ended);
       return view.root;
     });
-    setChildren(this.#log, nodes);
+    setChildren(this.#log, [...nodes, turns.length === 1 && !ended && !turns[0].ask && this.starters]);
   }
 
   /** Draw a running turn soon. The longer drawing takes, the rarer it is, so typing and scrolling stay smooth. */

@@ -3,6 +3,7 @@ import { HIDDEN, firstSpeaker, isRunning, isUnfinished, stateOf } from "../turns
 import { ChecklistView, HandoffView, ToolView } from "./activity.js";
 import { approvalCard } from "./approval.js";
 import { avatar, button, copyButton, element, forScreenReaders, icon, iconButton, setChildren } from "./elements.js";
+import { FeedbackView } from "./feedback.js";
 import { MarkdownView } from "./markdown.js";
 import { quickReplies, withdrawChanges } from "./replies.js";
 import { sourceList } from "./sources.js";
@@ -20,6 +21,12 @@ function grouped(parts) {
   return groups;
 }
 
+/** A turn that only marks a change of who answers. */
+function eventOf({ takeover, staff, text }, { agent, look }) {
+  if (takeover === "ended") return strings.agentIsBack(look?.title ?? agent.name);
+  return staff && !text ? strings.staffJoined(staff) : "";
+}
+
 /** One exchange: what the user wrote and the agent's reply. */
 export class TurnView {
   #input = element("p", { class: "bubble", dir: "auto" });
@@ -35,22 +42,24 @@ export class TurnView {
   #avatar = element("span");
   #heading = forScreenReaders("", "h2");
   #speaker = element("p", { class: "speaker", "aria-hidden": "true" });
+  #event = element("p", { class: "event" });
+  #reply;
+  #feedback;
   #sources;
   #views = [];
   #drawn;
 
   constructor(turn, previous, config, actions) {
     Object.assign(this, { turn, previous, config, actions });
+    const body = element("div", {}, this.#heading, this.#speaker, this.#parts, this.#footer);
+    this.#reply = element("div", { class: "reply" }, this.#avatar, body);
+    this.#event.textContent = eventOf(turn, config);
     this.root = element(
       "div",
       { class: "turn" },
       turn.input && element("div", { class: "said" }, forScreenReaders(strings.youSaid, "h2"), this.#input),
-      element(
-        "div",
-        { class: "reply" },
-        this.#avatar,
-        element("div", {}, this.#heading, this.#speaker, this.#parts, this.#footer),
-      ),
+      this.#event.textContent && this.#event,
+      this.#reply,
     );
   }
 
@@ -58,7 +67,8 @@ export class TurnView {
   get spoken() {
     const { error, status } = this.turn;
     const requests = [...this.#footer.querySelectorAll(".request")].map((request) => request.innerText);
-    return [this.#parts.innerText, ...requests, error?.message, status === "cancelled" && strings.stopped]
+    const stopped = status === "cancelled" && strings.stopped;
+    return [this.#event.textContent, this.#parts.innerText, ...requests, error?.message, stopped]
       .filter(Boolean)
       .join("\n");
   }
@@ -71,6 +81,9 @@ export class TurnView {
     this.#drawn = state;
     this.root.classList.toggle("answerable", answerable);
     this.#input.textContent = turn.input;
+    // While staff have the conversation, a message has no reply of its own.
+    const hasReply = turn.messages.length > 0 || turn.error || (answerable && turn.quick_replies.length > 0);
+    this.#reply.hidden = Boolean(turn.takeover) && !hasReply;
     this.showParts();
     withdrawChanges(this.#parts);
     const cards = turn.approvals.map((approval) => approvalCard(approval, turn, config, actions));
@@ -80,6 +93,7 @@ export class TurnView {
   showParts() {
     const running = isRunning(this.turn);
     const parts = grouped(this.turn.messages);
+    if (parts.length) this.#reply.hidden = false;
     this.#views = parts.map((part, index) => {
       const View = PART_VIEWS[part.type];
       const view = this.#views[index] instanceof View ? this.#views[index] : new View();
@@ -104,15 +118,19 @@ export class TurnView {
   }
 
   #outcome(answerable) {
-    const { error, input, messages, sources, status, text } = this.turn;
+    const { error, input, messages, sources, status, takeover, text } = this.turn;
     const { isWizard } = this.config;
     const retry = answerable &&
       input &&
+      !takeover &&
       !input.includes(HIDDEN) &&
       (error || !isWizard) && { onclick: this.actions.retry };
-    const note = status === "cancelled" ? strings.stopped : !error && !messages.length && strings.noReply;
+    const note = status === "cancelled" ? strings.stopped : !error && !takeover && !messages.length && strings.noReply;
+    const isAnswer = !isWizard && input && text && messages.length > 0;
+    if (isAnswer && this.actions.rate) this.#feedback ??= new FeedbackView(this.turn, this.config, this.actions.rate);
     const controls = [
-      !isWizard && input && text && messages.length > 0 && copyButton(strings.copy, text),
+      isAnswer && copyButton(strings.copy, text),
+      ...Object.values(this.#feedback?.thumbs ?? {}),
       !error && retry && iconButton("retry", strings.retry, retry),
     ].filter(Boolean);
     return [
@@ -128,6 +146,7 @@ export class TurnView {
       note && element("p", { class: "note" }, note),
       answerable && quickReplies(this.turn.quick_replies, this.#parts, this.actions.send),
       controls.length > 0 && element("div", { class: "controls" }, ...controls),
+      this.#feedback?.root,
     ];
   }
 }
