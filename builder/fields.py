@@ -2,6 +2,7 @@ import json
 from typing import Any
 
 from django.db import models
+from django.db.models.functions import Cast
 
 
 class JsonText(models.JSONField):  # type: ignore[type-arg]
@@ -15,3 +16,8 @@ class JsonText(models.JSONField):  # type: ignore[type-arg]
 
     def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
         return json.dumps(value, cls=self.encoder)
+
+    def get_transform(self, name: str) -> Any:
+        """So that a query can still name a key, as in `data__name`."""
+        transform: Any = super().get_transform(name)
+        return lambda column: transform(Cast(column, models.JSONField()))

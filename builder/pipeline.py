@@ -16,7 +16,7 @@ from django.db import OperationalError, transaction
 from builder import addresses, crypto, drafts, releasing, testing, workers
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
-from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Secret, Step, Version
+from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Secret, Step, Version, Workspace
 from builder.models.agents import free_name
 from builder.releasing import PLAIN, Terms
 from builder.spec import short_form
@@ -156,6 +156,7 @@ def advance(job_id: int) -> bool:
         if not (seen := running.first()) or not is_ready(seen):
             return False
         with transaction.atomic():
+            lock_workspace(job_id)
             if not (job := running.select_for_update().filter(stages_done=seen.stages_done).first()):
                 return False  # Another process did this stage, and goes on to the next.
             STAGES.get(job.stages[job.stages_done], testing.judge)(job)
@@ -192,11 +193,18 @@ def allow_origins(job: Job, spec: AgentSpec) -> None:
 def fail(job_id: int, cause: str, *, keep_spec: bool = False) -> None:
     ended = {"status": Job.Status.FAILED, "error": cause, "connection": None, "sealed_secrets": {}}
     ended |= {} if keep_spec else {"spec": None}
+    lock_workspace(job_id)
     if Job.objects.filter(pk=job_id, status=Job.Status.RUNNING).update(**ended):
         if heir := Job.objects.filter(agent__staged_by=job_id, status=Job.Status.RUNNING).first():
             Agent.objects.filter(staged_by=job_id).update(staged_by=heir)  # It shares the row; see `create_agent`.
         for model in (Step, Package, Agent, Connection):
             model.objects.filter(staged_by=job_id).delete()
+
+
+def lock_workspace(job_id: int) -> None:
+    """One stage at a time in a workspace, so that two jobs never take the same slug or version number."""
+    own = Job.objects.filter(pk=job_id).values("workspace")
+    Workspace.objects.select_for_update(no_key=True).filter(pk__in=own).first()
 
 
 def staged(job: Job) -> dict[str, Any]:

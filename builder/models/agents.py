@@ -4,6 +4,7 @@ from django.db import models, transaction
 from django.utils import timezone
 
 from builder.errors import Invalid, Problem
+from builder.fields import JsonText
 from builder.models.workspaces import Stageable
 from builder.spec.agent import WIZARD, Profile
 
@@ -15,7 +16,7 @@ class Agent(Stageable):
 
     name = models.CharField(max_length=200)
     slug = models.SlugField(max_length=70)
-    config = models.JSONField(default=dict, help_text="The rest of its profile.")
+    config = JsonText(default=dict, help_text="The rest of its profile.")
     shipped = models.BooleanField(default=False, editable=False)
     archived_at = models.DateTimeField("archived", null=True, editable=False)
 

@@ -1,5 +1,6 @@
 from django.db import models
 
+from builder.fields import JsonText
 from builder.models.releases import Environment
 from builder.models.workspaces import Scoped
 
@@ -19,7 +20,7 @@ class Job(Scoped):
     caller = models.JSONField()
     environment = models.CharField(max_length=20, choices=Environment)
 
-    spec = models.JSONField(null=True, help_text="What to build, test or deploy. Kept if a test stopped it.")
+    spec = JsonText(null=True, help_text="What to build, test or deploy. Kept if a test stopped it.")
     connection = models.JSONField(null=True, help_text="A connection to make for it, with the key sealed.")
     sealed_secrets = models.JSONField(default=dict, help_text="Secrets that an import found, by name.")
     always_new = models.BooleanField(default=False, help_text="If the slug is taken, take another.")

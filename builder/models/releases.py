@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from builder.errors import Invalid
+from builder.fields import JsonText
 from builder.models.agents import Agent
 from builder.models.workspaces import Scoped, ScopedQuerySet
 from builder.spec.agent import AgentSpec, ShippedSpec
@@ -33,7 +34,7 @@ class Version(Scoped):
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(help_text="0 for a draft that the playground runs.")
-    data = models.JSONField()
+    data = JsonText()
     connections = models.JSONField(default=list, help_text="The names it uses; an empty one means the default.")
     author = models.CharField(max_length=200)
     note = models.CharField(max_length=500, blank=True, default="")

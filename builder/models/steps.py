@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 from django.db import models
 
+from builder.fields import JsonText
 from builder.models.agents import Package
 from builder.models.workspaces import Stageable
 from builder.spec.flow import FlowStep
@@ -23,7 +24,7 @@ class Step(Stageable):
     position = models.PositiveIntegerField(default=0, help_text="Steps run from the lowest to the highest.")
     type = models.CharField(max_length=20, editable=False)
     name = models.CharField(max_length=200, blank=True)
-    config = models.JSONField(default=dict, help_text="The rest of its spec.")
+    config = JsonText(default=dict, help_text="The rest of its spec.")
 
     class Meta:
         ordering = ["position", "id"]

@@ -28,10 +28,12 @@ SCHEMA = {
 def create(using: str, **_: Any) -> None:
     """Runs after every `migrate`, since SQLite loses a table's triggers whenever a migration rebuilds it."""
     database = connections[using]
-    if "runtime_stretch" in database.introspection.table_names():
+    if "runtime_stretch" in (tables := database.introspection.table_names()):
         with database.cursor() as cursor:
             for statement in SCHEMA[database.vendor]:
                 cursor.execute(statement)
+            if database.vendor == "sqlite" and "runtime_fulltext" not in tables:  # A restore has loaded rows by now.
+                cursor.execute("INSERT INTO runtime_fulltext (runtime_fulltext) VALUES ('rebuild')")
 
 
 def matching(terms: list[Term], most: int | None = None) -> RawSQL:

@@ -39,7 +39,7 @@ def write(job: Job, **fields: Any) -> None:
 def claim(job: Job) -> bool:
     """Whether the row, which must be as it was read, is ours."""
     mine = {"holder": uuid.uuid4().hex, "held_until": timezone.now() + LEASE}
-    interruptions = F("interruptions") + bool(job.holder)
+    interruptions = F("interruptions") + (1 if job.holder else 0)
     if not held(job).filter(held_until=job.held_until).update(interruptions=interruptions, **mine):
         return False
     job.interruptions += bool(job.holder)

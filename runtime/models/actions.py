@@ -7,6 +7,7 @@ import msgspec
 from django.db import models
 from django.utils import timezone
 
+from builder.fields import JsonText
 from builder.models.workspaces import Scoped
 from runtime.models.conversations import Conversation
 
@@ -22,7 +23,7 @@ class Action(Scoped):
     turn_number = models.PositiveIntegerField()
     key = models.CharField(max_length=50)
     tool = models.CharField(max_length=200)
-    arguments = models.JSONField()
+    arguments = JsonText()
 
     class Meta:
         abstract = True
@@ -47,7 +48,7 @@ class Approval(Action):
         WITHDRAWN = "withdrawn"
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id, editable=False)
-    labels = models.JSONField(help_text="For each argument, its name in words.")
+    labels = JsonText(help_text="For each argument, its name in words.")
     kind = models.CharField("decided by", max_length=10, choices=Kind)
     status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
     expires_at = models.DateTimeField("expires")

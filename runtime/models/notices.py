@@ -13,6 +13,7 @@ from yarl import URL
 from builder import addresses, crypto, limits
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
+from builder.fields import JsonText
 from builder.models import PrivateOrigin
 from builder.models.workspaces import Scoped
 from runtime.models.actions import new_id
@@ -115,7 +116,7 @@ class Notice(Scoped):
     once = models.CharField(max_length=200, null=True)  # noqa: DJ001
     subject = models.CharField(max_length=300)
     text = models.TextField(blank=True)
-    data = models.JSONField(default=dict)
+    data = JsonText(default=dict)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)

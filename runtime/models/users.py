@@ -2,6 +2,7 @@ from typing import Self
 
 from django.db import models
 
+from builder.fields import JsonText
 from builder.models import Agent, Environment
 from runtime.models.conversations import Conversation
 
@@ -19,7 +20,7 @@ class Remembered(models.Model):
     channel = models.CharField(max_length=10, choices=Conversation.Channel)
     user = models.CharField(max_length=200)
     name = models.CharField(max_length=200)
-    value = models.JSONField(null=True)
+    value = JsonText(null=True)
 
     objects = RememberedQuerySet.as_manager()
 

@@ -76,6 +76,12 @@ async def run_aside[*Arguments, T](
     return await asyncio.get_running_loop().run_in_executor(pool, work)
 
 
+def free_connection() -> None:
+    """Give this thread's connection back to the pool, before a wait for a model. The next query takes another."""
+    if is_postgres() and not connection.in_atomic_block:
+        connection.close()
+
+
 @cache
 def waiting() -> queue.SimpleQueue[Work]:
     works: queue.SimpleQueue[Work] = queue.SimpleQueue()

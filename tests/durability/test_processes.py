@@ -54,7 +54,9 @@ def let_leases_lapse():
 
 
 def freeze(process):
-    """At a moment when it does not hold SQLite's one write lock."""
+    """At a moment when it does not hold SQLite's one write lock. PostgreSQL takes a frozen process's locks away."""
+    if database.vendor == "postgresql":
+        return os.killpg(process.pid, signal.SIGSTOP)
     while True:
         os.killpg(process.pid, signal.SIGSTOP)
         time.sleep(0.05)

@@ -98,7 +98,7 @@ def test_a_long_turn_keeps_its_lease(api, refunds, shop, monkeypatch, pool):
     assert (statuses(turn.result()), Turn.objects.get(number=1).epoch) == (["done"], 0)
 
 
-def test_a_message_is_committed_before_the_model_is_asked_and_sqlite_syncs(api, refunds, model, pool):
+def test_a_message_is_committed_before_the_model_is_asked_and_the_database_syncs(api, refunds, model, pool):
     refunds()
     chat = api.start("support")
     pool.submit(chat.send, "[[hang]]")
@@ -107,7 +107,10 @@ def test_a_message_is_committed_before_the_model_is_asked_and_sqlite_syncs(api, 
     api.post(f"{chat.path}/stop/")
     ended(chat)
     with database.cursor() as cursor:
-        assert (cursor.execute("PRAGMA synchronous").fetchone(), database.transaction_mode) == ((2,), "IMMEDIATE")
+        if database.vendor == "sqlite":
+            assert (cursor.execute("PRAGMA synchronous").fetchone(), database.transaction_mode) == ((2,), "IMMEDIATE")
+        else:
+            assert cursor.execute("SHOW synchronous_commit").fetchone() == ("on",)
 
 
 def test_crashes_are_forgiven_once_a_turn_gets_somewhere(api, refunds):

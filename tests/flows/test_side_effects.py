@@ -1,8 +1,6 @@
 """`on_running` runs at most once."""
 
 import asyncio
-import contextlib
-import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -170,17 +168,9 @@ def test_flows_go_on_after_the_server_is_killed_and_nothing_runs_twice(installat
     assert sorted(seats.read_text().split()) == ["after", "before", "during"]
 
 
-def sql(installation, statement):
-    with (
-        contextlib.closing(sqlite3.connect(next(installation.home.glob("*.sqlite3")), timeout=20)) as database,
-        database,
-    ):
-        return database.execute(statement).fetchall()
-
-
 def recorded(installation):
-    return [status for (status,) in sql(installation, "SELECT status FROM runtime_sideeffect ORDER BY status")]
+    return [status for (status,) in installation.sql("SELECT status FROM runtime_sideeffect ORDER BY status")]
 
 
 def expire_leases(installation):
-    sql(installation, "UPDATE runtime_turn SET lease_until = 1 WHERE lease_until IS NOT NULL")
+    installation.sql("UPDATE runtime_turn SET lease_until = 1 WHERE lease_until IS NOT NULL")

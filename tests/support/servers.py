@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import httpx
 import uvicorn
+lazy import psycopg
 
 lazy from runtime import outbound
 lazy from tests.support import services
@@ -105,6 +107,16 @@ class Installation:
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, start_new_session=True)
         eventually(lambda: "Ctrl-C" in self.log.read_text() or self.process.poll() is not None, 90)
         assert self.process.poll() is None, self.log.read_text()
+
+    def sql(self, statement):
+        """Run it on the installation's database, and return its rows."""
+        url, file = self.env.get("DATABASE_URL"), self.home / "db.sqlite3"
+        with (
+            contextlib.closing(psycopg.connect(url) if url else sqlite3.connect(file, timeout=20)) as database,
+            database,
+        ):
+            cursor = database.execute(statement)
+            return cursor.fetchall() if cursor.description else []
 
     @property
     def sign_in_link(self):

@@ -11,6 +11,7 @@ from runtime.knowledge.embedding import local, remote
 from runtime.knowledge.models import KnowledgeBase
 from runtime.providers.failures import ModelFailure
 from runtime.turns import store
+from runtime.turns.database import free_connection
 
 Vectors = NDArray[np.float32]
 PATIENCE = (1, 4, 15)
@@ -51,7 +52,9 @@ def embed(base: KnowledgeBase, texts: list[str], *, is_query: bool = False) -> V
 
 def ask(base: KnowledgeBase, texts: list[str], is_query: bool, seconds: float) -> tuple[str, list[list[float]]]:
     if not base.connection:
+        free_connection()
         return "", local.embed(base.model, texts, is_query)
     if not (endpoint := store.endpoint(base.workspace_id, base.connection)):
         raise ModelFailure(f'there is no connection "{base.connection}"')
+    free_connection()
     return endpoint.url, remote.embed(endpoint, base.model, texts, seconds)
