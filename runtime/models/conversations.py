@@ -87,6 +87,8 @@ class Turn(models.Model):
         null=True, help_text="Unix time. Null while it waits for approval, and once it has finished."
     )
     stop_requested = models.BooleanField(default=False)
+    relay = models.TextField(null=True, help_text="Its events, while another process follows it.")  # noqa: DJ001
+    restored = models.BooleanField(db_default=False, help_text="It was unfinished in a backup, and may have gone on.")
 
     exchange = models.TextField(null=True, help_text="What later turns show the model of it.")  # noqa: DJ001
     expressions = models.TextField(default="[]")

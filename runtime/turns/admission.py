@@ -58,7 +58,7 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
     row = permissions.check_takes_part(caller, store.conversation(conversation_id))
     if message.idempotency_key and (repeat := store.repeated(row.id, hashed(message.idempotency_key))):
         number, digest = repeat
-        if digest != digest_of(message):
+        if digest != digest_of(message) and digest.startswith(key_mark()):
             raise PlatformError("This Idempotency-Key was used for another message.", code="key_reused", status=422)
         return refer(caller, row.id, number), []
     if row.status == Conversation.Status.ENDED:
@@ -156,4 +156,9 @@ def hashed(idempotency_key: str) -> str:
 def digest_of(message: Incoming) -> str:
     """Keyed, since the message may be a short secret."""
     content = msgspec.json.encode([message.text, message.context], order="sorted")
-    return salted_hmac("agentplatform.request", content, algorithm="sha256").hexdigest()
+    return (key_mark() + salted_hmac("agentplatform.request", content, algorithm="sha256").hexdigest())[:64]
+
+
+def key_mark() -> str:
+    """A digest from before a rotation cannot be compared, and its repeat must still get the same turn."""
+    return crypto.fingerprint()[:8]

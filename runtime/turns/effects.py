@@ -19,6 +19,7 @@ from runtime.turns.tickets import Ticket
 
 Status = SideEffect.Status
 INTERRUPTED = Result.unknown("The server was interrupted during the call.")
+RESTORED = Result.unknown("The server was restored from a backup, and may have made this call since that was taken.")
 STOPPED = Result("The user stopped this turn, so the call did not run.", "rejected")
 NOT_ALLOWED = Result.error("The agent has changed, and no longer allows this call. It did not run.")
 IN_DOUBT = Result.error("This very call was made before, and its outcome is unknown. Staff must check that first.")
@@ -37,7 +38,8 @@ def begin(ticket: Ticket, effect: Effect, journal: str) -> tuple[Result | None, 
         if begun.status != Status.STARTED:
             return Result(begun.result, cast(ToolStatus, begun.status)), False
         return INTERRUPTED, effect.idempotent and is_allowed and begun.is_call(effect.tool, effect.arguments)
-    if leases.held(ticket).filter(stop_requested=True).exists():
+    is_stopping, is_restored = leases.held(ticket).values_list("stop_requested", "restored").get()
+    if is_stopping:
         return STOPPED, False
     if not is_allowed:
         return NOT_ALLOWED, False
@@ -46,7 +48,7 @@ def begin(ticket: Ticket, effect: Effect, journal: str) -> tuple[Result | None, 
         return IN_DOUBT, False
     place = {"workspace_id": row.workspace_id, "conversation_id": row.id, "turn_number": ticket.number}
     SideEffect.objects.create(**place, key=effect.key, tool=effect.tool, arguments=effect.arguments)
-    return None, effect.idempotent
+    return (RESTORED, False) if is_restored else (None, effect.idempotent)
 
 
 def end(ticket: Ticket, effect: Effect, result: Result, journal: str) -> None:

@@ -10,7 +10,7 @@ from django.db import DatabaseError
 
 from runtime import outbound
 from runtime.staff import takeovers
-from runtime.turns import approvals, database, leases
+from runtime.turns import approvals, database, leases, relay
 from runtime.turns.running import Run, runs
 from runtime.turns.tickets import Ticket
 
@@ -41,6 +41,7 @@ async def keep(resume: bool) -> None:
                 Run(ticket)
             if runs:
                 stop(await database.run(leases.to_stop))
+                relay.begin(await database.run(relay.wanted))
         except DatabaseError as error:
             log.warning("Leases could not be kept: %s", error)
         except Exception:

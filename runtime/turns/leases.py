@@ -69,7 +69,7 @@ def claim_lapsed(conversation_id: str = "") -> list[Ticket]:
     lapsed = unfinished().filter(
         lease_until__lt=now, **({"conversation_id": conversation_id} if conversation_id else {})
     )
-    for turn in lapsed[:CLAIMS_AT_ONCE]:
+    for turn in lapsed.select_for_update(skip_locked=True, no_key=True)[:CLAIMS_AT_ONCE]:
         crashes, until = turn.crashes + (turn.lease_until != FREE), now + LEASE_SECONDS
         if lapsed.filter(pk=turn.pk, epoch=turn.epoch).update(epoch=F("epoch") + 1, lease_until=until, crashes=crashes):
             tickets.append(ticket_for(turn, until, crashes))

@@ -26,6 +26,11 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def locking() -> str:
+    """Ends a query on the conversation `c`. SQLite's one write lock is held already."""
+    return " FOR NO KEY UPDATE OF c" if connection.features.has_select_for_update else ""
+
+
 def conversation(conversation_id: str) -> ConversationRow | None:
     """It stays locked until the transaction ends."""
     found = rows(
@@ -36,7 +41,7 @@ def conversation(conversation_id: str) -> ConversationRow | None:
            LEFT JOIN builder_canary k ON k.agent_id = c.agent_id AND k.ended_at IS NULL AND c.environment = 'production'
            LEFT JOIN builder_deployment d ON d.agent_id = c.agent_id AND d.environment = c.environment
            WHERE c.id = %s"""
-        + (" FOR UPDATE OF c" if connection.features.has_select_for_update else ""),
+        + locking(),
         [conversation_id],
     )
     if not found:
@@ -117,9 +122,10 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> str:
     """Returns the conversation's status; or nothing, and writes nothing, if the turn is no longer ours."""
     record, time = outcome.record, now()
     if not change(
-        """UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, trace = %s, tokens = %s,
-                                   finished_at = %s, lease_until = NULL, request = '', journal = ''
-           WHERE conversation_id = %s AND number = %s AND epoch = %s AND lease_until IS NOT NULL""",
+        f"""UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, trace = %s, tokens = %s,
+                                   finished_at = %s, lease_until = NULL, request = '', journal = '', relay = NULL
+           WHERE conversation_id = (SELECT id FROM runtime_conversation c WHERE id = %s{locking()})
+                 AND number = %s AND epoch = %s AND lease_until IS NOT NULL""",
         [
             record.status, as_json(record), outcome.exchange, outcome.expressions, outcome.trace, record.usage.total,
             time, row.id, ticket.number, ticket.epoch,

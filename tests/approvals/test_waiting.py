@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from runtime.models import Approval
-from runtime.turns import approvals, talking
+from runtime.turns import approvals, relay, talking
 from tests.engine.steps import HEARD, assign, properties
 from tests.support.acting import decide, ended, listed, paused, statuses
 from tests.support.servers import eventually
@@ -78,9 +78,9 @@ def test_a_message_that_was_already_in_line_waits_for_staff_and_then_runs(in_lin
 
 
 def test_nothing_keeps_asking_for_a_turn_in_line_once_its_client_has_gone(in_line, api, monkeypatch):
-    asked, stored = [], talking.stored
+    asked, read = [], relay.read
     monkeypatch.setattr(talking, "POLL_SECONDS", 0.01)
-    monkeypatch.setattr(talking, "stored", lambda turn: asked.append(turn) or stored(turn))
+    monkeypatch.setattr(relay, "read", lambda *turn: asked.append(turn) or read(*turn))
     chat, first, second = in_line("staff")
     eventually(lambda: asked)
     second.close()
