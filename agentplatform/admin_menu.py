@@ -6,6 +6,8 @@ from django.http import HttpRequest
 from django.templatetags.static import static
 from django.urls import reverse_lazy
 
+lazy from builder.admin.site import site
+
 INDIGO = {
     "50": "#eef2ff", "100": "#e0e7ff", "200": "#c7d2fe", "300": "#a5b4fc", "400": "#818cf8", "500": "#6d75f0",
     "600": "#4f52d9", "700": "#4341bb", "800": "#373699", "900": "#313278", "950": "#1e1e49",
@@ -30,7 +32,6 @@ DAILY = [
 CONNECT = [
     entry("Model connections", "cable", "builder_connection"),
     entry("Tool services", "travel_explore", "builder_toolservice"),
-    entry("API keys", "key", "builder_apikey"),
     entry("Notices", "notifications", "runtime_recipient"),
     entry("Intents", "signpost", "runtime_intent"),
     entry("Secrets", "lock", "builder_secret"),
@@ -45,7 +46,12 @@ PARTS = [
     entry("Flows", "account_tree", "builder_flow"),
     entry("Output sets", "chat_bubble", "builder_outputset"),
 ]
-OPERATE = [
+WORKSPACE = [
+    {"title": "Members", "icon": "badge", "link": reverse_lazy("admin:members")},
+    entry("API keys", "key", "builder_apikey"),
+    entry("Audit log", "receipt_long", "builder_auditentry"),
+]
+INSTALLATION = [
     entry("Users", "group", "auth_user"),
     entry("Workspaces", "workspaces", "builder_workspace"),
     entry("Private origins", "lan", "builder_privateorigin"),
@@ -53,12 +59,16 @@ OPERATE = [
 
 
 def navigation(request: HttpRequest) -> list[dict[str, Any]]:
-    return [
+    groups: list[dict[str, Any]] = [
         {"items": DAILY},
         {"title": "Connect", "items": CONNECT},
         {"title": "Parts of agents", "items": PARTS, "collapsible": True},
-        *([{"title": "Operate", "items": OPERATE}] if request.user.is_superuser else []),
+        {"title": "Workspace", "items": WORKSPACE},
+        {"title": "Installation", "items": INSTALLATION},
     ]
+    for group in groups:
+        group["items"] = [item for item in group["items"] if site.may_open(request, str(item["link"]))]
+    return [group for group in groups if group["items"]]
 
 
 UNFOLD: dict[str, Any] = {
@@ -70,5 +80,5 @@ UNFOLD: dict[str, Any] = {
     "COLORS": {"primary": INDIGO},
     "STYLES": [lambda request: static("builder/admin.css"), lambda request: static("builder/editor/editor.css")],
     "SIDEBAR": {"navigation": navigation},
-    "ACCOUNT": {"navigation": [{"title": "Password", "link": reverse_lazy("admin:password_change")}]},
+    "ACCOUNT": {"navigation": [{"title": "Your account", "link": reverse_lazy("mfa_index")}]},
 }

@@ -12,6 +12,7 @@ from agentplatform import databases, logs, storages
 from agentplatform.admin_menu import UNFOLD as UNFOLD
 from agentplatform.home import open_home, secret_keys
 from agentplatform.mail import mailers
+from agentplatform.signin_settings import *  # noqa: F403
 from builder import limits
 
 django_stubs_ext.monkeypatch()
@@ -57,6 +58,10 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "rest_framework",
     "drf_spectacular",
     "drf_spectacular_sidecar",
@@ -70,6 +75,8 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "builder.audit.middleware.recording_changes",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "agentplatform.middleware.content_security_policy",
 ]
@@ -127,7 +134,7 @@ EMBEDDING_MODEL = os.environ.get("AGENTPLATFORM_EMBEDDING_MODEL") or "ibm-granit
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["builder.api.authentication.CallerAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["builder.api.authentication.CanBuild"],
+    "DEFAULT_PERMISSION_CLASSES": ["builder.api.authentication.HasRole"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["builder.api.parsers.JsonParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "builder.api.parsers.AnyAccept",

@@ -1,11 +1,12 @@
 """The one-time link that `serve` prints until an owner has a password."""
 
-from django.contrib.auth import login
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import default_token_generator as tokens
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET
+lazy from allauth.account.utils import perform_login
 
 from builder import links
 from builder.models import Membership, Workspace
@@ -24,10 +25,11 @@ def link() -> str | None:
 
 @require_GET
 def sign_in(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    """The token is bound to the time of the last sign-in, so using it spends it."""
+    """The token is bound to the time of the last sign-in, so using it spends it. A second factor still applies."""
     owner = User.objects.filter(pk=user_id, is_superuser=True, is_active=True).first()
     if owner and not owner.has_usable_password() and tokens.check_token(owner, token):
-        login(request, owner)
-    elif not request.user.is_authenticated:
+        response: HttpResponse = perform_login(request, owner, redirect_url=reverse("chat", args=[WIZARD]))
+        return response
+    if not request.user.is_authenticated:
         return render(request, "link_spent.html", status=403)
     return redirect("chat", slug=WIZARD)

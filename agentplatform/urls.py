@@ -11,6 +11,7 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("healthz", health.healthz),
     path("sign-in/<int:user_id>/<str:token>/", signin.sign_in),
+    path("admin/", include("builder.accounts.urls")),
     path("admin/", site.urls),
     path("", include("runtime.urls")),
     path("api/v1/", include("runtime.knowledge.api")),

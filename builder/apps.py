@@ -8,7 +8,11 @@ class BuilderConfig(AppConfig):
     name = "builder"
 
     def ready(self) -> None:
+        from builder.audit import signins, watch
+
         post_save.connect(furnish, sender=self.get_model("Workspace"))
+        watch.connect()
+        signins.connect()
 
 
 def furnish(instance: Any, created: bool, raw: bool, **_: Any) -> None:

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from django.core.validators import validate_slug
 
 from agentplatform import home, installation
+from builder import audit
 from builder.caller import Caller
 from builder.errors import NotFound, PlatformError
 from builder.models import Agent, Workspace
@@ -17,6 +18,9 @@ from builder.spec.base import suggestion
 class PlatformCommand(BaseCommand):
     """Sets the home up, then calls `run`. A `PlatformError` ends the command with its message."""
 
+    is_watched = True
+    """Whether the audit log records what changes during the command as the doing of whoever typed it."""
+
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color",
@@ -24,6 +28,11 @@ class PlatformCommand(BaseCommand):
 
     def run(self, **options: Any) -> None:
         raise NotImplementedError
+
+    def run_watched(self, **options: Any) -> None:
+        with audit.watching(Caller.terminal(0)) as watch:
+            self.run(**options)
+        watch.finish("", f"agentplatform {self.__module__.rpartition('.')[2]}")
 
     def prepare(self) -> None:
         installation.prepare()
@@ -35,7 +44,7 @@ class PlatformCommand(BaseCommand):
         try:
             with home.in_use(settings.HOME, alone=self.needs_home_alone()):
                 self.prepare()
-                self.run(**options)
+                self.run_watched(**options) if self.is_watched else self.run(**options)
         except PlatformError as error:
             sys.exit(f"Error: {error.message}")
         except KeyboardInterrupt:

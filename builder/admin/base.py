@@ -13,10 +13,9 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 from unfold.admin import ModelAdmin
 
-from builder.admin.current import caller_of, workspace_of
+from builder.admin.current import has_role, workspace_of
 from builder.admin.site import site
 from builder.caller import Needs
-from builder.errors import PlatformError
 
 NAMED_WHEN_DELETING = 20
 
@@ -35,10 +34,7 @@ class BaseAdmin(ModelAdmin):
     delete_confirmation_template = delete_selected_confirmation_template = "admin/confirm_delete.html"
 
     def allows(self, request: HttpRequest, method: str) -> bool:
-        try:
-            return request.user.is_authenticated and caller_of(request).has(self.needs.role_for(method))
-        except PlatformError:  # The pages that need no workspace ask too, for their menu.
-            return False
+        return has_role(request, self.needs.role_for(method))
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.allows(request, "GET")

@@ -7,17 +7,16 @@ from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from builder.admin import display
 from builder.admin.base import RecordAdmin, ScopedAdmin
 from builder.admin.current import user_of
-from builder.admin.forms.base import ScopedForm
 from builder.admin.keyed import KeyedAdmin, KeyedForm, SealingForm, write_only
 from builder.admin.site import site
 from builder.errors import Conflict, PlatformError
-from builder.models import ApiKey, Connection, PrivateOrigin, Secret
+from builder.models import Connection, PrivateOrigin, Secret
 from builder.registry import PROVIDERS, Option
 
 
@@ -129,60 +128,11 @@ class SecretAdmin(ScopedAdmin):
         return display.ago(secret.updated_at)
 
 
-class ApiKeyForm(ScopedForm):
-    class Meta:
-        model = ApiKey
-        fields = ["name", "agent"]
-
-
-@admin.register(ApiKey, site=site)
-class ApiKeyAdmin(ScopedAdmin):
-    about = "An API key lets a program talk to your agents. Delete a key to stop it from working."
-    when_empty = "Add one to call an agent from your own software."
-    when_deleted = "Programs that use it stop working at once."
-    form = ApiKeyForm
-    autocomplete_fields = ["agent"]
-    list_display = ["key", "prefix", "may", "created"]
-    search_fields = ["name", "prefix"]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
-        return super().get_queryset(request).select_related("agent")
-
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", "prefix", "may"] if obj else ["name", "agent"]
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["agent", "prefix", "may"] if obj else []
-
-    def key(self, key: ApiKey) -> str:
-        return key.name or "Unnamed key"
-
-    def may(self, key: ApiKey) -> str:
-        return f"Only chat with {key.agent}" if key.agent else "Build, and chat with every agent"
-
-    @admin.display(ordering="created_at")
-    def created(self, key: ApiKey) -> str:
-        return display.ago(key.created_at)
-
-    def page_context(self, request: HttpRequest, row: Any) -> dict[str, Any]:
-        return {"show_save_and_continue": False}
-
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        if change:
-            obj.save()
-        else:
-            vars(request)["issued_key"] = obj.issue()
-
-    def response_add(self, request: HttpRequest, obj: ApiKey, post_url_continue: Any = None) -> HttpResponse:
-        """The answer to the POST is the one place for the key: a redirect would have to store it somewhere."""
-        return self.page(request, "admin/builder/apikey/issued.html", obj, key=vars(request)["issued_key"])
-
-
 @admin.register(PrivateOrigin, site=site)
 class PrivateOriginAdmin(RecordAdmin):
     about = "Addresses that this workspace may reach even if they are inside your network. Delete one to revoke that."
-    when_empty = "An address is allowed when an operator saves a connection to it."
-    when_deleted = "If the address is private, connections to it stop working until an operator saves one again."
+    when_empty = "An address is allowed when an administrator saves a connection to it."
+    when_deleted = "If the address is private, connections to it stop working until an administrator saves one again."
     list_display = ["origin", "allowed"]
     list_display_links = None
     ordering = ["origin"]

@@ -6,7 +6,8 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from builder import access
-from builder.caller import Caller
+from builder.caller import Caller, Role
+from builder.errors import PlatformError
 from builder.models import Workspace
 
 
@@ -25,3 +26,11 @@ def caller_of(request: HttpRequest) -> Caller:
     if "caller" not in vars(request):
         vars(request)["caller"] = access.member_in(workspace_of(request), request, user_of(request), "admin")
     return cast(Caller, vars(request)["caller"])
+
+
+def has_role(request: HttpRequest, role: Role) -> bool:
+    """False outside any workspace: the pages that need none ask too, for their menu."""
+    try:
+        return request.user.is_authenticated and caller_of(request).has(role)
+    except PlatformError:
+        return False

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.views import PasswordChangeView
@@ -12,13 +13,15 @@ from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, path, resolve, reverse
 from unfold.sites import UnfoldAdminSite
 from unfold.widgets import UnfoldAdminPasswordWidget
 
 from builder import access
+from builder.accounts.pages import lacks_password, may_set_password
+from builder.accounts.urls import sign_in
 from builder.admin import display
-from builder.admin.current import caller_of, user_of, workspace_of
+from builder.admin.current import caller_of, has_role, user_of, workspace_of
 from builder.caller import ROLES, Needs
 from builder.errors import PlatformError
 from builder.models import Agent, Connection, Package, Workspace
@@ -92,7 +95,23 @@ class Site(UnfoldAdminSite):
             except PlatformError as error:
                 return self.page(request, "admin/refused.html", error.status, title="Not possible", cause=error.message)
 
+        vars(in_workspace)["needs"] = roles
         return super().admin_view(in_workspace, cacheable)
+
+    def may_open(self, request: HttpRequest, url: str) -> bool:
+        """For menus and links, so that they offer no page that would refuse."""
+        view = resolve(url.removeprefix(settings.PREFIX).partition("?")[0]).func
+        if model_admin := getattr(view, "model_admin", None):
+            return bool(model_admin.has_view_permission(request))
+        return has_role(request, getattr(view, "needs", Needs()).read)
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        """Roles decide the rest."""
+        return request.user.is_active
+
+    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        """Django's own page knows no throttle and no second factor."""
+        return sign_in(request)
 
     def page(self, request: HttpRequest, template: str, code: int = 200, /, **context: Any) -> TemplateResponse:
         return TemplateResponse(request, template, self.each_context(request) | context, status=code)
@@ -107,6 +126,7 @@ class Site(UnfoldAdminSite):
                 context |= {
                     "workspace": workspace,
                     "can": {role: caller_of(request).has(role) for role in ROLES},
+                    "lacks_password": lacks_password(user_of(request)),
                     "site_subheader": f"Workspace: {workspace}",
                     "site_dropdown": [
                         {"title": f"Open {each}", "link": f"{home}?workspace={each.slug}", "icon": "swap_horiz"}
@@ -133,6 +153,8 @@ class Site(UnfoldAdminSite):
         return Autocomplete.as_view(admin_site=self)(request)
 
     def password_change(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
+        if not may_set_password(user_of(request)):
+            return redirect("mfa_index")
         if user_of(request).has_usable_password():
             return super().password_change(request, extra_context)
         lead = f'From then on you sign in with the user name "{request.user}" and this password.'

@@ -21,7 +21,7 @@ class CallerAuthentication(SessionAuthentication):
         return "Bearer"
 
 
-class CanBuild(BasePermission):
+class HasRole(BasePermission):
     """Reading needs a viewer and changing a builder, unless the view's `needs` names other roles."""
 
     def has_permission(self, request: Request, view: object) -> bool:

@@ -1,12 +1,13 @@
-"""Workspaces, connections, secrets and API keys. No key or value that goes in ever comes out."""
+"""Workspaces, connections and secrets. No key or value that goes in ever comes out."""
 
 from typing import Any
 
 from rest_framework import mixins, serializers
 
-from builder.api.base import SLUG, AgentField, EditableViewSet, ScopedViewSet, Strict
+from builder.api.base import SLUG, EditableViewSet, ScopedViewSet, Strict
 from builder.api.keyed import KeyedSerializer, KeyedViewSet
-from builder.models import ApiKey, Connection, Secret, Workspace
+from builder.caller import OWNERS_CHANGE
+from builder.models import Connection, Secret, Workspace
 
 
 class WorkspaceSerializer(Strict, serializers.ModelSerializer[Workspace]):
@@ -21,6 +22,7 @@ class WorkspaceSerializer(Strict, serializers.ModelSerializer[Workspace]):
 class WorkspaceViewSet(mixins.UpdateModelMixin, ScopedViewSet):
     """The workspace that the caller acts in."""
 
+    needs = OWNERS_CHANGE
     queryset = Workspace.objects.all()
     serializer_class = WorkspaceSerializer
     lookup_field, lookup_value_regex = "slug", SLUG
@@ -78,28 +80,3 @@ class SecretViewSet(EditableViewSet):
     queryset = Secret.objects.all()
     serializer_class = SecretSerializer
     lookup_field, lookup_value_regex = "name", SLUG
-
-
-class ApiKeySerializer(Strict, serializers.ModelSerializer[ApiKey]):
-    agent = AgentField(required=False, allow_null=True, help_text="If set, the key can only chat with this agent.")
-    key = serializers.SerializerMethodField(help_text="Only in the answer that creates it.")
-    issued: str | None = None
-
-    class Meta:
-        model = ApiKey
-        fields = ["id", "name", "agent", "prefix", "key", "created_at"]
-
-    def create(self, validated_data: Any) -> ApiKey:
-        row = ApiKey(workspace_id=self.caller.workspace_id, **validated_data)
-        self.issued = row.issue()
-        return row
-
-    def get_key(self, row: ApiKey) -> str | None:
-        return self.issued
-
-
-class ApiKeyViewSet(EditableViewSet):
-    """Keys for this API. Each is shown once; deleting it revokes it."""
-
-    queryset = ApiKey.objects.select_related("agent")
-    serializer_class = ApiKeySerializer

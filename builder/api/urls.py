@@ -4,7 +4,7 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
-from builder.api import agents, credentials, errors, releases, schema, services, steps, tools
+from builder.api import accounts, agents, audit, credentials, errors, releases, schema, services, steps, tools
 from builder.models import Flow, HttpCallSet, OutputSet, Parser, PropertySet, RuleSet
 
 router = SimpleRouter()
@@ -12,7 +12,10 @@ router.register("workspaces", credentials.WorkspaceViewSet)
 router.register("connections", credentials.ConnectionViewSet)
 router.register("secrets", credentials.SecretViewSet)
 router.register("tool-services", services.ToolServiceViewSet)
-router.register("api-keys", credentials.ApiKeyViewSet)
+router.register("api-keys", accounts.ApiKeyViewSet)
+router.register("members", accounts.MemberViewSet)
+router.register("invitations", accounts.InvitationViewSet)
+router.register("audit-log", audit.AuditViewSet)
 router.register("agents", agents.AgentViewSet)
 router.register("packages", steps.PackageViewSet)
 router.register("parsers", steps.viewset_for(Parser))

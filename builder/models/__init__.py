@@ -1,6 +1,7 @@
+from builder.models.accounts import ApiKey, CacheEntry, Invitation
 from builder.models.agents import Agent, Package
 from builder.models.audit import AuditEntry
-from builder.models.credentials import ApiKey, Connection, PrivateOrigin, Secret
+from builder.models.credentials import Connection, PrivateOrigin, Secret
 from builder.models.installation import Setting
 from builder.models.jobs import Job
 from builder.models.releases import TRIAL, Canary, Deployment, Environment, Version
@@ -16,7 +17,7 @@ from builder.models.steps import (
     RuleSet,
     Step,
 )
-from builder.models.workspaces import Membership, Workspace
+from builder.models.workspaces import MemberRole, Membership, Workspace
 
 __all__ = [
     "STEP_MODELS",
@@ -24,14 +25,17 @@ __all__ = [
     "Agent",
     "ApiKey",
     "AuditEntry",
+    "CacheEntry",
     "Canary",
     "Connection",
     "Deployment",
     "Environment",
     "Flow",
     "HttpCallSet",
+    "Invitation",
     "Job",
     "LangChainTask",
+    "MemberRole",
     "Membership",
     "OutputSet",
     "Package",

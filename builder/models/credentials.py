@@ -1,7 +1,5 @@
-import hashlib
 import pkgutil
 import re
-import secrets
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -27,7 +25,9 @@ def check_local_model(caller: Caller, model: str) -> None:
     if re.fullmatch(HUB_ID, model):
         return
     if not caller.is_operator or not Path(model).is_absolute():
-        raise PlatformError("Give an id on Hugging Face, like Qwen/Qwen3-1.7B. The operator may give a folder's path.")
+        raise PlatformError(
+            "Give an id on Hugging Face, like Qwen/Qwen3-1.7B. An administrator may give a folder's path."
+        )
     if not Path(model).is_dir():
         raise PlatformError(f"There is no folder {model}.")
 
@@ -52,8 +52,8 @@ class PrivateOrigin(Scoped):
         """Say early what the outbound client would refuse. It looks the host up, so keep it out of transactions."""
         if not caller.is_operator and not cls.allows(caller.workspace_id, url) and addresses.resolves_privately(url):
             raise PlatformError(
-                f"{addresses.origin_of(url)} is a private address. The operator can allow it by saving a connection "
-                "to it, in the admin or with `agentplatform connection set`."
+                f"{addresses.origin_of(url)} is a private address. An administrator can allow it by saving a "
+                "connection to it, in the admin or with `agentplatform connection set`."
             )
 
     @classmethod
@@ -248,37 +248,3 @@ class Secret(Scoped):
             row, _ = cls.objects.get_or_create(workspace_id=workspace_id, name=name, defaults={"sealed_value": value})
             if crypto.unseal(row.sealed_value) != crypto.unseal(value):
                 raise Conflict(f'The secret "{name}" was set in the meantime. Apply the file again.')
-
-
-class ApiKey(Scoped):
-    """Only its hash is stored, so the key is shown once."""
-
-    name = models.CharField(max_length=200, blank=True, help_text="What it is for, to recognise it later.")
-    agent = models.ForeignKey(
-        "builder.Agent",
-        models.CASCADE,
-        null=True,
-        blank=True,
-        related_name="+",
-        help_text="If set, the key can only chat, and only with this agent. If not, it can also build.",
-    )
-    prefix = models.CharField("starts with", max_length=12, editable=False)
-    digest = models.CharField(max_length=64, unique=True, editable=False)
-
-    class Meta:
-        verbose_name = "API key"
-        ordering = ["-id"]
-
-    def __str__(self) -> str:
-        return self.name or f"{self.prefix}…"
-
-    @staticmethod
-    def digest_of(key: str) -> str:
-        return hashlib.sha256(key.encode()).hexdigest()
-
-    def issue(self) -> str:
-        """Save the row and return the key."""
-        key = f"ap_{secrets.token_hex(24)}"
-        self.prefix, self.digest = key[:9], self.digest_of(key)
-        self.save()
-        return key

@@ -28,6 +28,13 @@ class Workspace(models.Model):
         return self.name
 
 
+class ScopedQuerySet[M: models.Model](models.QuerySet[M]):
+    def within(self, workspace_id: int) -> Self:
+        """What a workspace's builders may see. The admin, the API and the commands all start from here."""
+        model: Any = self.model
+        return self.filter(workspace_id=workspace_id, **model.VISIBLE)
+
+
 class MemberRole(models.TextChoices):
     VIEWER = "viewer"
     OPERATOR = "operator"
@@ -36,22 +43,20 @@ class MemberRole(models.TextChoices):
 
 
 class Membership(models.Model):
+    VISIBLE: dict[str, Any] = {}
+
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=10, choices=MemberRole, default=MemberRole.BUILDER)
 
+    objects = ScopedQuerySet.as_manager()
+
     class Meta:
+        verbose_name = "member"
         constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership")]
 
     def __str__(self) -> str:
-        return f"{self.user} in {self.workspace}"
-
-
-class ScopedQuerySet[M: models.Model](models.QuerySet[M]):
-    def within(self, workspace_id: int) -> Self:
-        """What a workspace's builders may see. The admin, the API and the commands all start from here."""
-        model: Any = self.model
-        return self.filter(workspace_id=workspace_id, **model.VISIBLE)
+        return str(self.user)
 
 
 class Scoped(models.Model):

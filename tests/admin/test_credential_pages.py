@@ -64,7 +64,8 @@ def test_a_secret_is_write_only(builder):
     assert crypto.unseal(Secret.objects.get(name="store").sealed_value) == KEY
 
 
-def test_an_api_key_is_shown_once_and_stored_nowhere(builder, greeter):
+def test_an_api_key_is_shown_once_and_stored_nowhere(builder, member, greeter):
+    member.memberships.update(role="owner")
     issued = submit(builder, "/admin/builder/apikey/add/", name="Shop", agent=greeter.pk)
     key = re.search(r"ap_\w{48}", issued.text)[0]
     row = ApiKey.objects.get(digest=ApiKey.digest_of(key), agent=greeter)
@@ -73,7 +74,8 @@ def test_an_api_key_is_shown_once_and_stored_nowhere(builder, greeter):
     assert key not in str(kept)
 
 
-def test_a_chat_only_key_cannot_be_widened(builder, greeter, workspace):
+def test_a_chat_only_key_cannot_be_widened(builder, member, greeter, workspace):
+    member.memberships.update(role="owner")
     ApiKey(workspace=workspace, agent=greeter).issue()
     submit(builder, url_of(ApiKey.objects.get()), name="Renamed", agent="")
     assert ApiKey.objects.get(name="Renamed").agent == greeter

@@ -8,14 +8,30 @@ from django.urls import reverse
 
 from agentplatform.urls import site
 from builder import drafts
-from builder.models import Agent, ApiKey, Connection, PrivateOrigin, Secret, ToolService, Workspace
+from builder.models import (
+    Agent,
+    ApiKey,
+    AuditEntry,
+    Connection,
+    Membership,
+    PrivateOrigin,
+    Secret,
+    ToolService,
+    Workspace,
+)
 from runtime.knowledge.models import KnowledgeBase
 from runtime.models import Intent, Recipient, Remembered
 from tests.admin.pages import RULES_AGENT
 
 FOR_OPERATORS = [User, Workspace, PrivateOrigin]
 MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]
-SCOPED = [each for each in MODELS if each.values[0] not in (*FOR_OPERATORS, Recipient)]
+SCOPED = [each for each in MODELS if each.values[0] not in (*FOR_OPERATORS, AuditEntry, Recipient)]
+
+
+@pytest.fixture(autouse=True)
+def as_owners(member, outsider):
+    """What each lower role may open is in tests/accounts/test_every_route.py."""
+    Membership.objects.update(role="owner")
 
 
 @pytest.fixture
@@ -118,8 +134,13 @@ def test_a_form_refuses_a_row_of_another_workspace(greeter, client, outsider):
     assert drafts.spec_of(greeter) == before
 
 
-def test_the_wizard_is_not_an_agent_to_edit(builder):
-    assert builder.get(f"/admin/builder/agent/{Agent.objects.get(shipped=True).pk}/change/").status_code == 404
+def test_the_wizard_is_not_an_agent_to_edit(builder, workspace):
+    assert (
+        builder.get(
+            f"/admin/builder/agent/{Agent.objects.get(shipped=True, workspace=workspace).pk}/change/"
+        ).status_code
+        == 404
+    )
 
 
 @pytest.mark.parametrize("url", ["builder/apikey/?digest__startswith=a", "runtime/conversation/?state__contains=a"])

@@ -37,13 +37,13 @@ def rest_with():
 
 
 @pytest.fixture
-def rest(key):
-    return Rest(key)
+def rest(workspace):
+    return Rest(ApiKey(workspace=workspace, role="owner").issue())
 
 
 @pytest.fixture
 def foreign(elsewhere):
-    return Rest(ApiKey(workspace=elsewhere).issue())
+    return Rest(ApiKey(workspace=elsewhere, role="owner").issue())
 
 
 @pytest.fixture

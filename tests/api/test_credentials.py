@@ -51,7 +51,7 @@ def test_a_secret_can_be_replaced_but_not_read(rest):
 
 
 def test_an_api_key_is_shown_once_and_works_until_it_is_deleted(rest, rest_with):
-    created = rest.ok("post", "api-keys/", {"name": "CI"})
+    created = rest.ok("post", "api-keys/", {"name": "CI", "role": "owner"})
     holder, path = rest_with(created["key"]), f"api-keys/{created['id']}/"
     assert holder.ok("get", path) == created | {"key": None}
     rest.ok("delete", path)

@@ -8,7 +8,8 @@ READ_ONLY = {"versions", "deployments", "jobs"}
 
 
 def test_the_rows_of_these_tests_cover_every_collection(rest, furnish):
-    assert set(furnish(rest)) == {prefix for prefix, _, _ in router.registry}
+    about_people = {"members", "invitations", "audit-log"}  # These are in tests/accounts.
+    assert set(furnish(rest)) == {prefix for prefix, _, _ in router.registry} - about_people
 
 
 def test_another_workspace_neither_sees_nor_changes_a_row(rest, foreign, furnish):

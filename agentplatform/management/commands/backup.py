@@ -7,6 +7,8 @@ from django.template.defaultfilters import filesizeformat
 
 from agentplatform.backups import taking
 from agentplatform.management.base import PlatformCommand
+from builder import audit
+from builder.caller import Caller
 
 WITH_KEY = "It holds the secret key, so whoever has the file can read every stored secret. Keep it private."
 WITHOUT_KEY = (
@@ -25,6 +27,7 @@ class Command(PlatformCommand):
     def run(self, **options: Any) -> None:
         path, is_given = options["file"], bool(os.environ.get("AGENTPLATFORM_SECRET_KEY"))
         manifest = taking.take(path, with_key=not (is_given or options["without_key"]))
+        audit.record(Caller.terminal(0), "backed up", "the installation", f"To {path}")
         self.stdout.write(f"Wrote {path} ({filesizeformat(path.stat().st_size)}).\n{manifest.contents()}")
         key = "AGENTPLATFORM_SECRET_KEY" if is_given else "the home's secret.key"
         self.stdout.write(WITH_KEY if manifest.holds_key else WITHOUT_KEY.format(key=key))

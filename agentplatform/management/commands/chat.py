@@ -10,6 +10,7 @@ from runtime.channels import terminal
 
 
 class Command(PlatformCommand):
+    is_watched = False
     help = "Talk to an agent in the terminal. Each line is a message; Ctrl-D ends it."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -15,6 +15,7 @@ UNFINISHED = (
 
 
 class Command(PlatformCommand):
+    is_watched = False
     help = "Read a backup into an empty home, or into the empty database of DATABASE_URL."
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -5,7 +5,8 @@ from django.conf import settings
 
 from agentplatform import home, installation, rotation
 from agentplatform.management.base import PlatformCommand
-from builder import workers
+from builder import audit, workers
+from builder.caller import Caller
 from builder.errors import Conflict, PlatformError
 
 ALSO_SIGNED = (
@@ -35,6 +36,7 @@ class Command(PlatformCommand):
         installation.forget_other_keys()
         if is_generated:
             installation.use_keys([settings.SECRET_KEY])
+        audit.record(Caller.terminal(0), "rotated", "the secret key")
         self.stdout.write(f"Every secret is now encrypted with the new key ({changed:,} changed).")
         self.stdout.write(
             f"The key is in {settings.HOME / home.KEY_FILE}, and the old one is gone."

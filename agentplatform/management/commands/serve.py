@@ -26,6 +26,7 @@ LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class Command(PlatformCommand):
+    is_watched = False
     help = "Start the web server, the worker and the scheduler."
 
     def add_arguments(self, parser: CommandParser) -> None:

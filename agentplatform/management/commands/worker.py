@@ -16,6 +16,7 @@ lazy from runtime.knowledge import indexing
 
 
 class Command(PlatformCommand):
+    is_watched = False
     help = "Run a Celery worker and the scheduler. `serve` starts one by itself."
 
     def add_arguments(self, parser: CommandParser) -> None:
