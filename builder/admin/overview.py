@@ -28,6 +28,8 @@ def of(agent: Agent) -> dict[str, Any]:
         ],
         "managed_url": links.managed_url(agent),
         "widget_tag": links.widget_tag(agent),
+        "openai_url": links.absolute("/v1"),
+        "mcp_url": links.absolute("/mcp"),
         "curl_line": links.curl_line(agent),
     }
 

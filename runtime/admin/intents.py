@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 
 from builder import links
@@ -41,7 +41,7 @@ class IntentAdmin(ScopedAdmin):
     list_display = ["name", "agent_link", "place"]
     search_fields = ["name", "agent__name"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Intent]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         live = Deployment.objects.filter(agent=OuterRef("agent"), environment=OuterRef("environment"))
         return super().get_queryset(request).select_related("agent").annotate(is_live=Exists(live))
 

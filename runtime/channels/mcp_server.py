@@ -77,7 +77,8 @@ def tool_for(agent: plain.Offered) -> types.Tool:
 
 async def talk(caller: Caller, slug: str, arguments: Arguments) -> types.CallToolResult:
     record = await talking.finished(await talking.submit(lambda: admit(caller, slug, arguments)))
-    text = record.error.message if record.error else plain.paragraphs(record.text, plain.choices(record))
+    unseen = await database.run(plain.from_staff, record.conversation, record.number) if arguments.conversation else ""
+    text = plain.paragraphs(unseen, record.error.message if record.error else record.text, plain.prompts(record))
     blocks = [types.TextContent(type="text", text=each) for each in (text, next_step(record)) if each]
     shown = msgspec.to_builtins({name: getattr(record, name) for name in SHOWN})
     is_error = record.status in ("failed", "cancelled")

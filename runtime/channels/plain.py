@@ -1,6 +1,7 @@
 """For clients that carry nothing but text: the agents on offer, and in words what the chat page shows as buttons."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 import msgspec
@@ -8,11 +9,13 @@ import msgspec
 from builder.caller import Caller
 from builder.models import Deployment, Environment
 from runtime.engine.records import Approval, TurnRecord
+from runtime.models import Turn
 
 DECISIONS = {
     **dict.fromkeys(["y", "yes", "approve"], "approve"),
     **dict.fromkeys(["n", "no", "reject"], "reject"),
 }
+WITH_STAFF = "(This conversation is with our staff. Write again to see what they have answered.)"
 
 
 class Offered(NamedTuple):
@@ -48,8 +51,19 @@ def as_code(value: object) -> str:
     return f"`{msgspec.json.encode(value).decode().replace('`', r'\u0060')}`"
 
 
-def choices(record: TurnRecord) -> str:
+def prompts(record: TurnRecord) -> str:
+    """What the user can do next."""
+    if record.takeover in ("waiting", "active"):
+        return WITH_STAFF
     return "\n".join(f"- {reply.label}" for reply in record.quick_replies)
+
+
+def from_staff(conversation_id: str, number: int) -> str:
+    """What was written to the user between their last message and that turn. Such a client hears only when it asks."""
+    before = Turn.objects.filter(conversation_id=conversation_id, number__lt=number).only("data").order_by("-number")
+    unasked = takewhile(lambda record: record.takeover and not record.input, (turn.record for turn in before[:100]))
+    said = [f"{each.staff}: {each.text}" if each.staff else each.text for each in unasked if each.text]
+    return paragraphs(*reversed(said))
 
 
 def paragraphs(*parts: str) -> str:

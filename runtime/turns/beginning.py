@@ -10,7 +10,7 @@ from builder.models import Environment
 from builder.spec.short_form import shorten
 from runtime.engine.program import Program
 from runtime.turns import admission, permissions
-from runtime.turns.tickets import Incoming
+from runtime.turns.tickets import Incoming, Ticket
 
 
 def begin(
@@ -19,10 +19,11 @@ def begin(
     """In production. A refused message leaves no conversation behind."""
     agent_id, program = permissions.live_agent(caller, slug, Environment.PRODUCTION)
     message = message_for(program)
+    opening: list[Ticket] = []
     with transaction.atomic():
         if is_plain(program):
             counts = {"turns_taken": 1, "turns_finished": 1}
-            conversation, opening = admission.create(caller, agent_id, Environment.PRODUCTION, user, **counts), []
+            conversation = admission.create(caller, agent_id, Environment.PRODUCTION, user, **counts)
         else:
             opened, opening = admission.start(caller, slug, Environment.PRODUCTION, user, {})
             conversation = opened.conversation_id

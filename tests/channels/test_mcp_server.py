@@ -102,3 +102,9 @@ def test_a_server_that_nobody_asks_loads_no_sdk(tmp_path, monkeypatch):
     monkeypatch.setenv("AGENTPLATFORM_HOME", str(tmp_path))
     check = "import sys, agentplatform.asgi as a; a.warm_up(); print({'mcp', 'openai'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == "set()"
+
+
+def test_what_staff_write_comes_with_the_next_result(say, api, agent):
+    conversation = say("hi").structured_content["conversation"]
+    api.post(f"/conversations/{conversation}/staff-messages/", json={"text": "Hello.", "name": "Ann"})
+    assert say("Anybody?", conversation=conversation).content[0].text.startswith("Ann: Hello.")

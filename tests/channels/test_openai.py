@@ -217,3 +217,11 @@ def test_a_failure_is_an_error_and_the_same_request_then_goes_on_in_its_conversa
 def test_a_stream_that_breaks_off_ends_with_an_error(sdk):
     with pytest.raises(openai.APIError):
         OpenAiChat(sdk, stream=True).say("[[words 9]] [[delay 20]] [[cut]]")
+
+
+def test_what_staff_write_comes_with_the_next_reply(sdk, api):
+    (chat := OpenAiChat(sdk)).say("hi")
+    api.post(f"/conversations/{Conversation.objects.get().pk}/staff-messages/", json={"text": "Hello.", "name": "Ann"})
+    assert chat.say("Anybody?").startswith("Ann: Hello.\n\n(This conversation is with our staff.")
+    assert chat.say("Thanks").startswith("(This conversation is with our staff.")
+    assert Conversation.objects.count() == 1

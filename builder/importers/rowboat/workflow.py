@@ -131,7 +131,8 @@ def read(source: dict[str, Any], notes: Notes) -> Workflow:
         notes.warn("The messages of the exported chat are not imported, only its workflow.")
     if workflow.unknown:
         notes.warn(f"These keys of the file have no counterpart here, and are left out: {quoted(workflow.unknown)}.")
-    for part in (*workflow.agents, *workflow.tools, *workflow.prompts, *(workflow.pipelines or ())):
+    parts: list[Agent | Tool | Prompt | Pipeline] = [*workflow.agents, *workflow.tools, *workflow.prompts]
+    for part in parts + list(workflow.pipelines or ()):
         if part.unknown:
             notes.warn(f'These keys of "{part.name}" have no counterpart here: {quoted(part.unknown)}.')
     return workflow

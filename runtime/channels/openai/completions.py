@@ -23,6 +23,7 @@ class Earlier(NamedTuple):
     skip: int
     is_head: bool
     """Whether it is the last request of a conversation that is still open."""
+    turns_taken: int
     version_id: int
     status: str
     data: str
@@ -45,7 +46,7 @@ class Earlier(NamedTuple):
 def newest(column: str, value: str, most: int = 1) -> list[Earlier]:
     found = sql.rows(
         f"""SELECT r.conversation_id, r.number, r.inherited, r.lead, r.skip, r.head IS NOT NULL AND c.status <> 'ended',
-                   t.version_id, t.status, t.data, t.exchange IS NULL
+                   c.turns_taken, t.version_id, t.status, t.data, t.exchange IS NULL
             FROM runtime_completion r
             JOIN runtime_conversation c ON c.id = r.conversation_id
             JOIN runtime_turn t ON t.conversation_id = r.conversation_id AND t.number = r.number

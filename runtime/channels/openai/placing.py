@@ -107,13 +107,15 @@ class Placing:
         if not last.is_head or last.number != approval.turn_number:
             return None
         if approval.status != Approval.Status.PENDING and last.status in ("running", "waiting_for_approval"):
-            if any(each.kind == Approval.Kind.USER for each in last.record.approvals):  # The user has not seen it.
+            if any(each.kind == "user" for each in last.record.approvals):  # The user has not seen it.
                 return self.noted((admission.refer(caller, *turn), []), last, Frame(skip=seen))
             raise Conflict("The agent has not finished the last message yet.", code="waiting_for_approval")
         return self.go_on(caller, last, Frame(skip=seen).around(last.record.text))
 
     def go_on(self, caller: Caller, before: Earlier, lead: str = "") -> Admitted:
         message = self.message(program_of(before.version_id), before.inherited)
+        if before.turns_taken > before.number + 1:
+            lead = plain.paragraphs(lead, plain.from_staff(before.conversation_id, before.turns_taken))
         return self.noted(admission.admit(caller, before.conversation_id, message), before, Frame(lead))
 
     def begin(self, caller: Caller) -> Admitted:

@@ -17,7 +17,7 @@ class Frame(NamedTuple):
     """Which text a reply holds. A turn that pauses for an approval is spread over several."""
 
     lead: str = ""
-    """The end of the turn before, if the client has not seen it."""
+    """What the client has not seen: the end of the turn before, and staff's messages."""
     skip: int = 0
     """How much of the turn's own text it has seen."""
 
@@ -33,7 +33,7 @@ class Frame(NamedTuple):
 def footer(record: TurnRecord) -> str:
     """The reference comes back with the history, and so ties the user's "yes" to this very call."""
     if not record.approvals:
-        return plain.choices(record)
+        return plain.prompts(record)
     first = min(record.approvals, key=lambda approval: approval.kind == "staff")
     return f"{plain.described(first)}\n\n{HOW_TO_DECIDE[first.kind]} Reference: {first.id}-{len(record.text)}"
 
