@@ -1,6 +1,7 @@
 """Agents as MCP tools. The SDK takes a second to load and much memory, so only a request to `/mcp` imports this."""
 
 import logging
+from importlib import metadata
 from typing import Any
 
 import msgspec
@@ -21,6 +22,7 @@ from runtime.turns.tickets import Incoming
 
 logging.getLogger("mcp.server").setLevel(logging.WARNING)  # It announces the start and the end of each request.
 
+VERSION = metadata.version("agentplatform")
 INSTRUCTIONS = "Each tool is an agent to talk to. To go on with a conversation, pass the id that its last result gave."
 ARGUMENTS = {
     "message": "What to say to the agent.",
@@ -62,7 +64,9 @@ async def serve(exchange: Exchange, caller: Caller) -> None:
         except OperationalError:
             return failure("The database cannot be written right now. Send the message again.")
 
-    server = Server("agentplatform", instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool)
+    server = Server(
+        "agentplatform", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
     manager = StreamableHTTPSessionManager(
         server, stateless=True, json_response=True, max_request_body_size=limits.REQUEST_BYTES
     )
