@@ -14,11 +14,11 @@ from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
 from builder.spec.rules import RulesStep
-from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
+from builder.spec.step import CATCH_INPUT, END, PAUSE, START, STOP, BaseStep
 from builder.spec.team import MAIN
 
 BUILT_IN = {
-    "actions": [START, END, STOP, CATCH_INPUT],
+    "actions": [START, END, STOP, PAUSE, CATCH_INPUT],
     "meanings": ["*"],
     "rules": [],
     "values": ["memory.current.input"],
@@ -62,6 +62,7 @@ def names_in(step: BaseStep) -> Iterator[tuple[str, str]]:
             for call in step.calls:
                 yield from (("actions", action) for action in (*call.actions, *call.on_success, *call.on_failure))
                 yield from (("values", f"properties.{call.name}.{part}") for part in ("body", "status"))
+                yield from (("values", f"properties.{each.name}") for each in (*call.before, *call.after))
         case FlowStep():
             yield from (("actions", action) for action in (*step.actions, WAITING, COMPLETED, CANCELLED, FAILED))
         case LlmStep():

@@ -9,6 +9,7 @@ from builder.spec.base import Actions, Name, Text, Typed, labelled, snake_case, 
 from builder.spec.expressions import Expressions
 from builder.spec.paths import Path
 from builder.spec.patterns import compile_pattern
+from builder.spec.templates import Template
 
 OPERATORS = {
     "exists": "is set (and is not false)",
@@ -122,6 +123,11 @@ class ContextMatcher(BaseCondition):
         description="Leave empty to accept any value.",
         json_schema_extra={"shown_if": {"context_type": ["object"]}},
     )
+    this_turn_only: bool = Field(
+        False,
+        title="Only if sent in this turn",
+        description="The context that began the conversation then counts in the opening turn alone.",
+    )
 
 
 class Connector(BaseCondition):
@@ -207,9 +213,21 @@ class SizeMatcher(BaseCondition):
     equal: Bound = Field(None, title="Exactly")
 
 
+class TemplateMatcher(BaseCondition):
+    """For what no other condition can say, such as comparing two values."""
+
+    model_config = worded("A template gives true", "this gives true: {template}")
+    type: Literal["templatematcher"] = "templatematcher"
+    template: Template = Field(
+        title="Template",
+        min_length=1,
+        description="Such as {% if properties.a == properties.b %}true{% endif %}. Any text but false passes.",
+    )
+
+
 Condition = Annotated[
     InputMatcher | ActionMatcher | ValueMatcher | Connector | Negation
-    | Occurrence | Dependency | ContextMatcher | SizeMatcher,
+    | Occurrence | Dependency | ContextMatcher | SizeMatcher | TemplateMatcher,
     Field(discriminator="type", title="Condition"),
 ]  # fmt: skip
 

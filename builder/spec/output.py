@@ -1,11 +1,15 @@
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from builder.spec import templates
-from builder.spec.base import LongText, Name, Spec, Text, labelled, worded
+from builder.spec.base import LongText, Name, Spec, Text, as_text, labelled, worded
 from builder.spec.expressions import Expressions
-from builder.spec.step import BaseStep
+from builder.spec.paths import EachItem
+from builder.spec.step import BaseStep, Language
+from builder.spec.templates import OnlyIf
+
+LABEL_CHARACTERS = 200
 
 
 class Message(Spec):
@@ -22,6 +26,8 @@ class Message(Spec):
     literal: bool = Field(
         False, title="Send as typed", description="If off, it is a template: Hello {{ properties.name }}!"
     )
+    for_each: EachItem = None
+    only_if: OnlyIf = ""
 
     @model_validator(mode="after")
     def check_templates(self) -> Self:
@@ -33,11 +39,26 @@ class Message(Spec):
 class QuickReply(Spec):
     model_config = worded("Quick reply", "Button {label}", "sends {value}", "and means {expressions}")
     SHORTHAND = "label"
-    label: Name = Field(title="Button")
+    label: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1), BeforeValidator(as_text)] = Field(
+        title="Button"
+    )
     value: Text = Field("", title="Value", description="What the agent receives. Default: the button's text.")
     expressions: Expressions = Field(
         "", title="Means", description="For rules to match. Default: the button's text, as in yes_please."
     )
+    template: bool = Field(False, title="Fill in values", description="If on, these three are templates.")
+    for_each: EachItem = None
+    only_if: OnlyIf = ""
+
+    @model_validator(mode="after")
+    def check_templates(self) -> Self:
+        if self.for_each and not self.template:
+            raise ValueError("would be the same for each item. Make it a template")
+        for text in (self.label, self.value, self.expressions) if self.template else ():
+            templates.checked(text)
+        if len(self.label) > LABEL_CHARACTERS and not self.template:
+            raise ValueError(f"has a label of more than {LABEL_CHARACTERS} characters")
+        return self
 
 
 class Ask(Spec):
@@ -58,7 +79,7 @@ class Output(Spec):
         "offer {quick_replies}",
         "{ask}",
     )
-    action: Name = Field(title="Action", json_schema_extra={"suggest": "actions"})
+    action: Name = Field(title="Action", description="Use * for any action.", json_schema_extra={"suggest": "actions"})
     times_occurred: int = Field(
         0, ge=0, title="After so many repeats", description="0 is the first time. The highest goes on being used."
     )
@@ -73,6 +94,7 @@ class OutputStep(BaseStep):
     model_config = ConfigDict(title="Output set")
     type: Literal["output"] = "output"
     outputs: list[Output] = Field([], title="Outputs")
+    language: Language = ""
 
     @model_validator(mode="after")
     def check_twins(self) -> Self:

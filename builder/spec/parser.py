@@ -2,10 +2,10 @@ from typing import Annotated, Literal
 
 from pydantic import ConfigDict, Field
 
-from builder.spec.base import Name, Spec, labelled, worded
+from builder.spec.base import Name, Numeric, Spec, labelled, worded
 from builder.spec.expressions import Expressions
 from builder.spec.patterns import Pattern
-from builder.spec.step import BaseStep
+from builder.spec.step import BaseStep, Language
 
 BuiltIn = Annotated[
     Literal["integer", "decimal", "email", "time", "ordinal_number", "punctuation"],
@@ -19,12 +19,25 @@ BuiltIn = Annotated[
         punctuation="Punctuation: punctuation(question_mark)",
     ),
 ]
+Correction = Annotated[
+    Literal["contractions", "accents", "symbols", "typos", "merged_words", "sound"],
+    labelled(
+        "Correction",
+        contractions="English contractions: don't as do not",
+        accents="Accents: café as cafe",
+        symbols="Symbols in a word: e-mail as email",
+        typos="Typos: helo as hello",
+        merged_words="Merged words: thankyou as thank you",
+        sound="English words that sound alike: fone as phone",
+    ),
+]
 
 
 class Word(Spec):
     model_config = worded("Word or phrase", "{text}", "means {expressions}")
     text: Name = Field(title="Word or phrase", description="Letter case does not matter.")
     expressions: Expressions = Field(title="Means", min_length=1, description="Such as greeting(hello).")
+    language: Language = ""
 
 
 class WordPattern(Spec):
@@ -33,6 +46,7 @@ class WordPattern(Spec):
     expressions: Expressions = Field(
         title="Means", min_length=1, description="Such as order_number(*), where * becomes the word."
     )
+    language: Language = ""
 
 
 class ParserStep(BaseStep):
@@ -45,4 +59,16 @@ class ParserStep(BaseStep):
     built_in: list[BuiltIn] = Field([], title="Built-in dictionaries")
     include_unknown: bool = Field(
         True, title="Keep unknown words", description="As unknown(word). If off, rules see only the words known here."
+    )
+    corrections: list[Correction] = Field(
+        [], title="Corrections", description="Ways to read an unknown word as one of the words above."
+    )
+    typo_distance: Annotated[int, Numeric] = Field(
+        2, ge=1, le=5, title="Typos in one word", description="At most so many, and less than half of its letters."
+    )
+    append_expressions: bool = Field(
+        True, title="Keep earlier meanings", description="If off, these replace those of an earlier parser."
+    )
+    trim_spaces: bool = Field(
+        False, title="Trim spaces", description="Later steps read the message without outer or repeated spaces."
     )

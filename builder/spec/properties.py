@@ -18,18 +18,11 @@ Scope = Annotated[
         secret="for this conversation, encrypted and never shown",
     ),
 ]
+SETTING = ("set {name}", "to {value}", "or copy it from {from_path}", "and keep it {scope}")
 
 
-class Assignment(Spec):
-    model_config = worded(
-        "Property",
-        "On the action {actions}",
-        "set {name}",
-        "to {value}",
-        "or copy it from {from_path}",
-        "and keep it {scope}",
-    )
-    actions: Actions = Field(title="Actions", min_length=1, description="Use * for any action.")
+class Setting(Spec):
+    model_config = worded("Property", *SETTING)
     name: Name = Field(title="Property name")
     value: JsonValue = Field(
         None, title="Value", description="Text is a template, such as {{ properties.visits | plus: 1 }}."
@@ -37,6 +30,9 @@ class Assignment(Spec):
     from_path: Path | None = Field(None, title="Source", description="Such as memory.current.input.")
     scope: Scope = "conversation"
     override: bool = Field(True, title="Replace an earlier value")
+    parse_json: bool = Field(
+        False, title="Read text as JSON", description="It then gives a number, a list or an object."
+    )
 
     @model_validator(mode="after")
     def check_source(self) -> Self:
@@ -49,9 +45,22 @@ class Assignment(Spec):
         return self
 
 
+class OnActions(Spec):
+    actions: Actions = Field(title="Actions", min_length=1, description="Use * for any action.")
+
+
+class Assignment(Setting, OnActions):
+    model_config = worded("Property", "On the action {actions}", *SETTING)
+
+
 class PropertiesStep(BaseStep):
     """Remembers values when actions are triggered."""
 
     model_config = ConfigDict(title="Property set")
     type: Literal["properties"] = "properties"
     set: list[Assignment] = Field([], title="Properties")
+    per_action: bool = Field(
+        False,
+        title="Once for each action",
+        description="If on, the list is gone through for each action of the turn, in their order.",
+    )

@@ -8,13 +8,13 @@ from contextvars import ContextVar
 from typing import Annotated, Any
 
 import liquid
-import msgspec
 from liquid.exceptions import DetailedLiquidError, LiquidError, ResourceLimitError
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from builder import limits
 from builder.errors import PlatformError
 from builder.spec.base import LongText, suggestion
+from builder.spec.filters import FILTERS
 
 deadline: ContextVar[float] = ContextVar("deadline")
 
@@ -45,10 +45,6 @@ def bounded(name: str, apply: Callable[..., Any]) -> liquid.Filter:
     return guarded
 
 
-def as_json(context: liquid.FilterContext, value: Any) -> str:
-    return msgspec.json.encode(None if context.is_nil(value) else value, enc_hook=dict).decode()
-
-
 def escape_markdown(value: Any) -> str:
     """One line that a Markdown renderer shows as it was typed."""
     return re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
@@ -63,7 +59,7 @@ class Sandbox(liquid.Environment):
 
     def setup_tags_and_filters(self, *, extra: bool = False) -> None:
         self.tags = {name: tag for name, tag in self.standard_tags.items() if name not in ("include", "render")}
-        filters: dict[str, liquid.Filter] = {**self.standard_filters, "json": as_json, "escape_markdown": as_markdown}
+        filters: dict[str, liquid.Filter] = {**self.standard_filters, **FILTERS, "escape_markdown": as_markdown}
         self.filters = {name: bounded(name, apply) for name, apply in filters.items()}
 
 
@@ -114,6 +110,11 @@ def render(source: str, values: Mapping[str, Any]) -> str:
         ) from error
 
 
+def holds(source: str, values: Mapping[str, Any]) -> bool:
+    """Whether a test passes: there is none, or it gives some text other than `false`."""
+    return not source or render(source, values).strip() not in ("", "false")
+
+
 def checked(source: str) -> str:
     if is_template(source):
         compile_template(source)
@@ -121,3 +122,6 @@ def checked(source: str) -> str:
 
 
 Template = Annotated[LongText, AfterValidator(checked)]
+OnlyIf = Annotated[
+    Template, Field(title="Only if", description="A template that gives any text but false. Empty: always.")
+]

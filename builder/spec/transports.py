@@ -94,6 +94,9 @@ class Http(Spec):
         yield from (each.argument for each in (*self.headers.values(), *self.query.values()) if each.argument)
         yield from filter(None, [self.body_argument])
 
+    def secret_names(self) -> Iterator[str]:
+        yield from (each.secret for each in (*self.headers.values(), *self.query.values()) if each.secret)
+
 
 class Webhook(Spec):
     """A call signed as Rowboat signs it."""
@@ -136,6 +139,8 @@ def secrets_in(data: Any) -> Iterator[str]:
     """The names of the secrets that a transport uses."""
     if isinstance(data, Value | Webhook):
         yield from filter(None, [data.secret])
-    elif isinstance(data, Http | Mcp):
-        for value in (*data.headers.values(), *getattr(data, "query", {}).values()):
+    elif isinstance(data, Http):
+        yield from data.secret_names()
+    elif isinstance(data, Mcp):
+        for value in data.headers.values():
             yield from secrets_in(value)

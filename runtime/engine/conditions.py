@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any, assert_never
 
 from builder.spec import conditions as spec
+from builder.spec import templates
 from builder.spec.expressions import holds_run, parse_terms
 from builder.spec.paths import look_up
 from builder.spec.rules import Rule
@@ -68,6 +69,8 @@ class Judge:
                 return self.context_holds(condition)
             case spec.SizeMatcher():
                 return self.has_size(condition)
+            case spec.TemplateMatcher():
+                return templates.holds(condition.template, self.values)
             case _:
                 assert_never(condition)
 
@@ -87,6 +90,8 @@ class Judge:
 
     def context_holds(self, matcher: spec.ContextMatcher) -> bool:
         if (value := self.turn.context.get(matcher.context_key)) is None:
+            return False
+        if matcher.this_turn_only and self.turn.record.number and matcher.context_key not in self.turn.sent_context:
             return False
         if matcher.context_type == "string":
             return text_of(value) == matcher.string

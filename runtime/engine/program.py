@@ -11,12 +11,14 @@ from builder import limits
 from builder.errors import PlatformError
 from builder.spec.agent import AgentSpec
 from builder.spec.flow import FlowStep
+from builder.spec.http_step import HttpStep
 from builder.spec.interview import InterviewStep
 from builder.spec.llm import LlmStep
 from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
-from builder.spec.step import CATCH_INPUT, END, START, STOP, BaseStep
+from builder.spec.step import CATCH_INPUT, END, PAUSE, START, STOP, BaseStep
+from runtime.engine import pauses
 from runtime.engine.records import HIDDEN
 from runtime.engine.steps.parser import parse_plainly
 from runtime.engine.steps.properties import Properties
@@ -59,6 +61,8 @@ class Program:
         # What a turn needs from the database, so that it all comes in one trip.
         roles = [role for task in spec.steps(LlmStep) for role in task.roles]
         scopes = {each.scope for step in spec.steps(PropertiesStep) for each in step.set}
+        calls = [call for step in spec.steps(HttpStep) for call in step.calls]
+        scopes |= {each.scope for call in calls for each in (*call.before, *call.after)}
         asks = {each.ask.kind for step in spec.steps(OutputStep) for each in step.outputs if each.ask}
         source = "".join(step.model_dump_json() for step in spec.steps(BaseStep))
         self.connections = sorted({model.connection for model in spec.models()})
@@ -80,10 +84,7 @@ class Program:
         if self.reads_past:
             turn.past = await turn.host.past(turn)
         try:
-            for turn.step_number, step in enumerate(self.steps):
-                await step(turn)
-                if STOP in turn.memory.actions:
-                    break
+            await self.run_steps(turn)
         except BaseException:
             for unfinished in self.steps[turn.step_number :]:
                 if isinstance(unfinished, Properties):
@@ -91,6 +92,21 @@ class Program:
             raise
         turn.state.pinned = self.version_id if turn.in_course else 0
         carry_over(turn)
+
+    async def run_steps(self, turn: Turn) -> None:
+        has_paused = False
+        for turn.step_number, step in enumerate(self.steps):
+            earlier = turn.memory.actions
+            await step(turn)
+            if PAUSE in turn.memory.actions and not has_paused:
+                has_paused = True
+                if not await pauses.is_approved(turn):
+                    turn.memory.actions = earlier  # Or the next turn's rules would take them as done.
+                    break
+            if STOP in turn.memory.actions:
+                break
+        for work in turn.left_for_last:
+            await work()
 
     def allows(self, effect: Effect) -> bool:
         """For a turn that began on another version: whether this one would make the call too."""

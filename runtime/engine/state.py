@@ -17,9 +17,10 @@ class Memory(Struct, omit_defaults=True):
     actions: list[str] = []
     output: str = ""
     llm: dict[str, str] = {}
+    http: dict[str, Any] = {}
 
     def values(self) -> dict[str, Any]:
-        return {"input": self.input, "actions": self.actions, "output": self.output, "llm": self.llm}
+        return {"input": self.input, "actions": self.actions, "output": self.output, "llm": self.llm, "http": self.http}
 
 
 class Offer(Struct):

@@ -87,7 +87,11 @@ class Turn:
     """The number of each exchange's turn. Negative for those that came with the message."""
     instructions: str = ""
     """What the client adds to the system prompt."""
+    sent_context: dict[str, Any] = field(default_factory=dict)
+    """The part of the context that came with this message."""
     step_number: int = 0
+    left_for_last: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+    """What steps want done once all of them have run."""
     memory: Memory = field(default_factory=Memory)
     chosen: Offer | None = None
     """The quick reply that the message names."""
@@ -120,6 +124,12 @@ class Turn:
         """In place of the agent's steps. Its last question no longer stands."""
         self.record.takeover = takeover
         self.state.offers, self.state.ask, self.state.expects = [], None, ""
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        """The conversation's language with and without its region, as in de-at and de."""
+        given = self.context.get("lang") or self.state.properties.get("lang") or self.remembered.get("lang") or "en"
+        return (language := str(given).lower()), language.partition("-")[0]
 
     def set_property(self, name: str, value: Any, scope: str = "conversation") -> None:
         if scope == "step":

@@ -56,18 +56,21 @@ def build(spec: tools.Tool) -> Tool:
     return described(spec.name, spec.description, spec.parameters, spec, call)
 
 
-async def request(http: Http, arguments: Arguments, *, reads: bool) -> Answer:
+async def request(http: Http, arguments: Arguments, *, reads: bool, content: tuple[str, bytes] | None = None) -> Answer:
+    """`content` is a ready body, after its type."""
     now, placed = context.current(), set(http.arguments_placed())
     rest = {name: value for name, value in arguments.items() if name not in placed}
     headers = {"Idempotency-Key": now.idempotency_key}
     url, query, body = filled(http.url, arguments), await values_of(http.query, arguments, now), None
-    if http.reads or http.body_argument:
+    if http.reads or http.body_argument or content:
         query = {
             name: value for name, value in rest.items() if name not in url.query and name not in http.query
         } | query
-    if not http.reads and (rest or http.method != "DELETE" or http.body_argument):
-        content = arguments.get(http.body_argument) if http.body_argument else rest
-        headers["Content-Type"], body = encoded(content, http.encoding)
+    if content:
+        headers["Content-Type"], body = content
+    elif not http.reads and (rest or http.method != "DELETE" or http.body_argument):
+        data = arguments.get(http.body_argument) if http.body_argument else rest
+        headers["Content-Type"], body = encoded(data, http.encoding)
     headers |= await headers_of(http.headers, arguments, now)
     whole_query = "&".join(filter(None, [url.raw_query_string, urlencode(list(pairs(query)), quote_via=quote)]))
     url = URL(f"{url.with_query(None).with_fragment(None)}?{whole_query}".removesuffix("?"), encoded=True)

@@ -204,6 +204,7 @@ def turn_from(ticket: Ticket, inputs: Inputs, host: Host, feed: Feed, journal: J
         user=inputs.conversation.user,
         text=ticket.message.text,
         context=state.context | ticket.message.context | ticket.caller.vouched,
+        sent_context=ticket.message.context | ticket.caller.vouched,
         state=state,
         history=[*ticket.message.earlier, *map(decode_exchange, inputs.exchanges.values())],
         history_numbers=[*range(-len(ticket.message.earlier), 0), *inputs.exchanges],

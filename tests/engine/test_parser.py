@@ -11,7 +11,7 @@ from builder.spec.parser import ParserStep
 from runtime.engine import conditions
 from runtime.engine.state import decode_state
 from runtime.engine.steps.dictionaries import BUILT_IN
-from runtime.engine.steps.parser import MARKS, Parser, tokens_of
+from runtime.engine.steps.parser import MARKS, Reader, tokens_of
 from runtime.models import Conversation
 from tests.engine.steps import HEARD, START, output, outputs, parser, rule, rules, says
 
@@ -94,7 +94,7 @@ def test_a_bad_regular_expression_is_refused_on_deploy(deploy, pattern, cause):
         deploy(packages=[{"steps": [parser(patterns={pattern: "x"})]}])
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Parser, "read_word"), (conditions, "holds_run")])
+@pytest.mark.parametrize(("owner", "name"), [(Reader, "read_word"), (conditions, "holds_run")])
 def test_others_are_answered_while_a_long_message_is_read(chat_with, api, monkeypatch, owner, name):
     chat, other = chat_with(parser(), HEARD), api.start("support")
     begun, answered, original = threading.Event(), threading.Event(), getattr(owner, name)
@@ -120,7 +120,7 @@ WORD = st.text("abcdefgh", min_size=1, max_size=3)
 
 
 def parse(text, **keys):
-    return list(Parser(ParserStep.parse(parser(**keys))).parse(text, []))
+    return list(Reader(ParserStep.parse(parser(**keys)), "").parse(text, []))
 
 
 @given(TEXT)

@@ -1,6 +1,7 @@
 """A LangChain task: its team answers."""
 
 from builder import limits
+from builder.spec import templates
 from builder.spec.llm import LlmStep
 from builder.spec.tools import TRANSFER, by_name
 from runtime.engine.approvals import STRICTNESS, approver_of
@@ -25,7 +26,8 @@ class Llm:
         floor.close()
 
     async def answer(self, floor: Floor, turn: Turn) -> None:
-        spec, messages = self.spec, [Message("user", turn.memory.input or "(The conversation begins.)")]
+        text = templates.render(self.spec.message, turn.values()) if self.spec.message else turn.memory.input
+        spec, messages = self.spec, [Message("user", text or "(The conversation begins.)")]
         turn.record.sources = turn.journal.read("sources", list[Source]) or []  # A resumed turn does not search again.
         loop, earlier = Loop(floor, iter(range(limits.MODEL_ROUNDS)), messages), len(turn.transcript.internal)
         try:

@@ -1,7 +1,12 @@
 import hashlib
+from itertools import islice
+from typing import Any
 
 from builder.spec import templates
-from builder.spec.output import Output, OutputStep, QuickReply
+from builder.spec.expressions import parse_terms
+from builder.spec.http_step import MOST_ITEMS
+from builder.spec.output import LABEL_CHARACTERS, Message, Output, OutputStep, QuickReply
+from builder.spec.paths import items_at
 from runtime.engine.records import Ask
 from runtime.engine.state import Offer
 from runtime.engine.turn import Turn
@@ -11,14 +16,35 @@ def offer_of(reply: QuickReply) -> Offer:
     return Offer(reply.label, reply.value or reply.label, reply.expressions)
 
 
+def filled_in(reply: QuickReply, values: dict[str, Any]) -> Offer:
+    label, value, expressions = (
+        templates.render(each, values) for each in (reply.label, reply.value, reply.expressions)
+    )
+    try:
+        parse_terms(expressions)
+    except ValueError:  # A value had a bracket in it. The label's own meaning is used.
+        expressions = ""
+    return Offer(label := label.strip()[:LABEL_CHARACTERS], value.strip() or label, expressions)
+
+
+def occasions(part: Message | QuickReply, turn: Turn) -> list[dict[str, Any]]:
+    """The values for each time that it is given."""
+    values = turn.values()
+    each_time = [values | {"item": item} for item in items_at(values, part.for_each)] if part.for_each else [values]
+    return list(islice((each for each in each_time if templates.holds(part.only_if, each)), MOST_ITEMS))
+
+
 class Outputs:
     def __init__(self, spec: OutputStep) -> None:
+        self.language = spec.language.lower()
         self.by_action: dict[str, list[Output]] = {}
         for output in sorted(spec.outputs, key=lambda output: -output.times_occurred):
             self.by_action.setdefault(output.action, []).append(output)
 
     async def __call__(self, turn: Turn) -> None:
-        for action in turn.memory.actions:
+        if not turn.memory.actions or (self.language and self.language not in turn.languages):
+            return
+        for action in dict.fromkeys(("*", *turn.memory.actions)):
             repeats = turn.state.action_counts.get(action, 0)
             if output := next(
                 (each for each in self.by_action.get(action, ()) if each.times_occurred <= repeats), None
@@ -34,9 +60,13 @@ def pick(alternatives: list[str], turn: Turn) -> str:
 
 def give(output: Output, turn: Turn) -> None:
     for message in output.messages:
-        text = pick(message.alternatives, turn)
-        turn.say(text if message.literal else templates.render(text, turn.values()))
-    offered = {offer.label for offer in turn.state.offers}
-    turn.state.offers += [offer_of(reply) for reply in output.quick_replies if reply.label not in offered]
+        for values in occasions(message, turn):
+            text = pick(message.alternatives, turn)
+            turn.say(text if message.literal else templates.render(text, values))
+    for reply in output.quick_replies:
+        for values in occasions(reply, turn):
+            offer = filled_in(reply, values) if reply.template else offer_of(reply)
+            if offer.label and all(offer.label != each.label for each in turn.state.offers):
+                turn.state.offers.append(offer)
     if output.ask:
         turn.state.ask, turn.state.expects = Ask(output.ask.name, output.ask.kind), output.ask.name

@@ -9,6 +9,7 @@ from builder.spec.expressions import WILDCARD, Term, parse_terms
 from builder.spec.parser import ParserStep
 from builder.spec.patterns import compile_pattern, in_time
 from runtime.engine.state import Offer
+from runtime.engine.steps.corrections import Corrections
 from runtime.engine.steps.dictionaries import BUILT_IN, PUNCTUATION
 from runtime.engine.steps.long_messages import without_stalling
 from runtime.engine.turn import Turn
@@ -79,29 +80,59 @@ async def parse_plainly(turn: Turn) -> None:
 class Parser:
     def __init__(self, spec: ParserStep) -> None:
         self.spec = spec
-        self.dictionary = Dictionary((word.text, parse_terms(word.expressions)) for word in spec.words)
-        self.patterns = [(compile_pattern(each.pattern), parse_terms(each.expressions)) for each in spec.patterns]
-        self.built_in = [BUILT_IN[name] for name in BUILT_IN if name in spec.built_in]
+        self.languages = {each.language.lower() for entries in (spec.words, spec.patterns) for each in entries}
+        self.readers = {"": Reader(spec, "")}
 
     async def __call__(self, turn: Turn) -> None:
+        if self.spec.trim_spaces:
+            turn.memory.input = re.sub(" {2,}", " ", turn.memory.input.strip())
         if turn.chosen:
             terms = list(meaning_of(turn.chosen))
         else:
-            terms = await without_stalling(turn, lambda: list(self.parse(turn.memory.input, turn.offered)))
+            reader = self.reader_for(turn)
+            terms = await without_stalling(turn, lambda: list(reader.parse(turn.memory.input, turn.offered)))
         if not terms and turn.memory.input and self.spec.include_unknown:
             terms = [unknown(turn.memory.input.strip()[:100])]
-        if terms != turn.memory.expressions:
-            turn.memory.expressions = [*turn.memory.expressions, *terms]
+        if terms and terms != turn.memory.expressions:
+            turn.memory.expressions = [*(turn.memory.expressions if self.spec.append_expressions else ()), *terms]
         keep_properties(turn)
+
+    def reader_for(self, turn: Turn) -> Reader:
+        language = next((each for each in turn.languages if each in self.languages), "")
+        if language not in self.readers:
+            self.readers[language] = Reader(self.spec, language)
+        return self.readers[language]
+
+
+class Reader:
+    """A parser's entries for one language."""
+
+    def __init__(self, spec: ParserStep, language: str) -> None:
+        words = [each for each in spec.words if each.language.lower() in ("", language)]
+        patterns = [each for each in spec.patterns if each.language.lower() in ("", language)]
+        self.spec = spec
+        self.dictionary = Dictionary((word.text, parse_terms(word.expressions)) for word in words)
+        self.patterns = [(compile_pattern(each.pattern), parse_terms(each.expressions)) for each in patterns]
+        self.built_in = [BUILT_IN[name] for name in BUILT_IN if name in spec.built_in]
+        self.corrections = Corrections(spec, (word for key in self.dictionary.meanings for word in key))
 
     def parse(self, text: str, offers: list[Offer]) -> Iterator[Term]:
         quick_replies = Dictionary((offer.label, meaning_of(offer)) for offer in offers)
         deadline = time.thread_time() + limits.PATTERN_SECONDS + len(text) / 100_000
         tokens, at = list(tokens_of(text)), 0
+        if self.spec.corrections:
+            tokens = list(self.corrected(tokens, quick_replies, deadline))
         while at < len(tokens):
             found = quick_replies.match(tokens, at) or self.dictionary.match(tokens, at)
             terms, at = found or (self.read_word(tokens[at], deadline), at + 1)
             yield from terms
+
+    def corrected(self, tokens: list[str], quick_replies: Dictionary, deadline: float) -> Iterator[str]:
+        offered = {word for key in quick_replies.meanings for word in key}
+        for token in tokens[: limits.CORRECTED_WORDS]:
+            is_unknown = folded(token) not in offered and self.read_word(token, deadline) in ((), (unknown(token),))
+            yield from (is_unknown and token not in MARKS and self.corrections.of(folded(token))) or [token]
+        yield from tokens[limits.CORRECTED_WORDS :]
 
     def read_word(self, word: str, deadline: float) -> tuple[Term, ...]:
         for pattern, terms in self.patterns:

@@ -2,8 +2,9 @@ from contextlib import suppress
 
 from builder.errors import PlatformError
 from builder.spec import templates
+from builder.spec.filters import from_json
 from builder.spec.paths import look_up
-from builder.spec.properties import Assignment, PropertiesStep
+from builder.spec.properties import PropertiesStep, Setting
 from runtime.engine.records import HIDDEN
 from runtime.engine.turn import Turn
 
@@ -13,25 +14,32 @@ class Properties:
         self.spec = spec
 
     async def __call__(self, turn: Turn) -> None:
-        for each in self.spec.set:
+        if self.spec.per_action:
+            actions = turn.memory.actions
+            due = [each for action in actions for each in self.spec.set if {action, "*"} & {*each.actions}]
+        else:
+            due = [each for each in self.spec.set if turn.has_any(each.actions)]
+        for each in due:
             assign(each, turn)
 
     def take_secrets(self, turn: Turn) -> None:
         """For a turn that broke off before this step: its message is stored all the same."""
         for each in self.spec.set:
-            if each.scope == "secret":
+            if each.scope == "secret" and turn.has_any(each.actions):
                 with suppress(PlatformError):
                     assign(each, turn)
 
 
-def assign(assignment: Assignment, turn: Turn) -> None:
-    if not turn.has_any(assignment.actions) or (not assignment.override and assignment.name in turn.properties):
+def assign(assignment: Setting, turn: Turn) -> None:
+    if not assignment.override and assignment.name in turn.properties:
         return
     value = assignment.value
     if assignment.from_path:
         value = look_up(turn.values(), assignment.from_path)
     elif isinstance(value, str):
         value = templates.render(value, turn.values())
+    if assignment.parse_json:
+        value = from_json(value)
     if value is None:
         return
     if assignment.scope == "secret" and value != HIDDEN:
@@ -39,7 +47,7 @@ def assign(assignment: Assignment, turn: Turn) -> None:
     turn.set_property(assignment.name, value, assignment.scope)
 
 
-def clear_source(assignment: Assignment, turn: Turn) -> None:
+def clear_source(assignment: Setting, turn: Turn) -> None:
     """A secret is moved rather than copied, or it would stay in clear where it came from."""
     match (assignment.from_path or "").split("."):
         case ["properties", name]:
