@@ -41,14 +41,17 @@ def apply(
 
     An import also gives the `warnings` and the `sealed_secrets` that it found.
     """
-    spec = checked(caller, data)
+    spec = checked(caller, data, found.get("warnings"))
     agent = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
     stages = [*list(STAGES)[:-1], *ending(caller, agent, spec, environment, terms)]
     return submit(caller, environment, stages, spec=spec.dump(), terms=terms.dump(), **found)
 
 
-def checked(caller: Caller, data: Any) -> AgentSpec:
-    """The spec for an agent file's data. Raises `Invalid` if it cannot be applied in the caller's workspace."""
+def checked(caller: Caller, data: Any, warnings: list[str] | None = None) -> AgentSpec:
+    """The spec for an agent file's data. Raises `Invalid` if it cannot be applied in the caller's workspace.
+
+    An export cannot be edited before it is imported, so a private address in one only adds to its `warnings`.
+    """
     spec = short_form.expand(data)
     existing = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
     names_slug = any(snake_case(str(key)) == "slug" and value for key, value in data.items())
@@ -58,9 +61,13 @@ def checked(caller: Caller, data: Any) -> AgentSpec:
     if spec.slug == WIZARD:
         raise Invalid(Problem(("slug",), f'"{WIZARD}" is the wizard\'s. Give another'))
     drafts.check(caller.workspace_id, spec)
-    with Invalid.at("tools"):
-        for origin in origins_of(spec):
+    for origin in sorted(origins_of(spec)):
+        try:
             PrivateOrigin.check_reach(caller, origin)
+        except PlatformError as error:
+            if warnings is None:
+                raise Invalid(Problem(("tools",), error.message)) from None
+            warnings.append(f"{error.message} Until then, requests to it fail.")
     return spec
 
 

@@ -5,6 +5,8 @@ import posixpath
 import zipfile
 import zlib
 from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
 
 from builder import limits
 from builder.errors import PlatformError, TooLarge
@@ -22,6 +24,17 @@ class Archive:
 
 def is_archive(content: bytes) -> bool:
     return content.startswith(SIGNATURES)
+
+
+def pack(folder: Path) -> bytes:
+    """An export that a browser unpacked on download, packed again. `unpack` then holds it to the limits."""
+    paths = sorted(islice(folder.rglob("*.json"), limits.ARCHIVE_FILES + 1))
+    if sum(path.stat().st_size for path in paths) > limits.ARCHIVE_UNPACKED_BYTES:
+        raise TooLarge(f"A folder may hold at most {limits.ARCHIVE_UNPACKED_BYTES // 10**6} MB of JSON.")
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in paths:
+            archive.write(path, path.relative_to(folder))
+    return buffer.getvalue()
 
 
 def unpack(content: bytes) -> Archive:

@@ -15,7 +15,7 @@ from builder.spec import files
 from builder.spec.agent import WIZARD, slug_of
 from builder.spec.base import check_size, snake_case
 
-FORMATS = {"Rowboat": "builder.importers.rowboat"}
+FORMATS = {"EDDI": "builder.importers.eddi", "Rowboat": "builder.importers.rowboat"}
 """The module for each other product's files. It has `recognises(source) -> bool` and `convert(source, notes)`, which
 gives an agent file's data or raises `PlatformError`. A source is an `Archive`, or a JSON or YAML file's mapping."""
 
@@ -25,10 +25,12 @@ class Reading:
     data: dict[str, Any]
     warnings: list[str] = field(default_factory=list)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    is_import: bool = False
 
     def apply(self, caller: Caller, environment: str = Environment.PRODUCTION, terms: Terms = PLAIN) -> Job:
         sealed = {name: crypto.seal(value) for name, value in self.secrets.items()}
-        return pipeline.apply(caller, self.data, environment, terms, warnings=self.warnings, sealed_secrets=sealed)
+        found = {"warnings": [*self.warnings], "sealed_secrets": sealed} if self.is_import else {}
+        return pipeline.apply(caller, self.data, environment, terms, **found)
 
 
 def read(caller: Caller, content: bytes, slug: str = "") -> Reading:
@@ -49,11 +51,13 @@ def imported(product: str, importer: Any, source: Any, notes: Notes, slug: str) 
         data = importer.convert(source, notes)
     except Invalid as error:
         raise PlatformError(f"The {product} file cannot be imported. {notes.without_keys(error.message)}") from None
+    check_size(data)
     if not slug and (data.get("slug") or slug_of(data["name"])) == WIZARD:
         slug = f"{WIZARD}-imported"
     if (clean := notes.without_keys(data)) != data:
         notes.warn("A key also stood in the agent's text, where it is now blanked out.")
-    return Reading(with_slug(clean, slug), list(dict.fromkeys(notes.without_keys(notes.warnings))), notes.secrets)
+    warnings = list(dict.fromkeys(notes.without_keys(notes.warnings)))
+    return Reading(with_slug(clean, slug), warnings, notes.secrets, is_import=True)
 
 
 def with_slug(data: dict[str, Any], slug: str) -> dict[str, Any]:

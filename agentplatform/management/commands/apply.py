@@ -11,7 +11,7 @@ from agentplatform.management.base import PlatformCommand, add_workspace_option,
 from builder import limits, pipeline
 from builder.api.releases import OutcomeSerializer
 from builder.errors import PlatformError
-from builder.importers import reading
+from builder.importers import archives, reading
 from builder.models import Environment
 
 
@@ -48,6 +48,8 @@ def content_of(name: str) -> bytes:
     if name == "-":
         return sys.stdin.buffer.read(most)
     try:
+        if any(Path(name).glob("*.descriptor.json")):
+            return archives.pack(Path(name))
         with Path(name).open("rb") as file:
             return file.read(most)
     except OSError as error:

@@ -1,0 +1,85 @@
+"""EDDI's export ZIPs, of versions 5 and 6."""
+
+import json
+import re
+from collections.abc import Callable
+
+from builder.errors import PlatformError
+from builder.importers.archives import Archive
+from builder.importers.eddi import calls, formats, keys, outputs, parsers, properties, rules, tasks, workflows
+from builder.importers.eddi.export import Export, agents_in
+from builder.importers.eddi.scene import Data, Scene
+from builder.importers.eddi.survey import survey
+from builder.importers.notes import Notes
+from builder.spec import templates
+
+STEPS: dict[str, Callable[[workflows.Step, Scene], list[Data]]] = {
+    "parser": parsers.convert,
+    "rules": rules.convert,
+    "property": properties.convert,
+    "httpcalls": calls.convert,
+    "langchain": tasks.convert,
+    "output": outputs.convert,
+}
+
+
+def recognises(source: object) -> bool:
+    return isinstance(source, Archive) and bool(agents_in(source))
+
+
+def convert(source: Archive, notes: Notes) -> Data:
+    path, *others = agents_in(source)
+    if others:
+        raise PlatformError(f"The archive holds {len(others) + 1} agents. Import one at a time.")
+    export = Export(source)
+    agent, about = export.read(formats.Agent, path), export.descriptor(path)
+    flows = [workflows.load(export, link) for link in agent.workflows]
+    name = about.name.strip()[:200] or f"EDDI agent {path.rpartition('/')[2].partition('.')[0][:40]}"
+    is_v6 = path.lower().endswith(".agent.json") or any("workflowstore" in link for link in agent.workflows)
+    scene = Scene(notes, name, [step for flow in flows for step in flow.steps], is_v6)
+    for snippet in (export.read(formats.Snippet, each) for each in export.with_ending(".snippet.json")):
+        scene.roots.snippets[snippet.name] = snippet.content
+    survey(scene)
+    packages = [{"name": flow.name[:200], "steps": steps} for flow in flows if (steps := steps_of(flow, scene))]
+    name_what_is_unread(agent, export, scene)
+    data = {"name": name, "description": about.description, "packages": packages}
+    keys.Keys(scene, name).in_shapes(json.dumps(data, ensure_ascii=False).replace("\\n", " "))
+    for warning in scene.warnings():
+        notes.warn(warning)
+    return data
+
+
+def steps_of(flow: workflows.Workflow, scene: Scene) -> list[Data]:
+    steps: list[Data] = []
+    for step in flow.steps:
+        if step.kind in STEPS:
+            for data in STEPS[step.kind](step, scene):
+                steps.insert(place_of(data, steps), {"name": step.name[:200], **data})
+        elif step.kind not in ("templating", "mcpcalls"):
+            scene.warn(f'There is no step like "{step.given.type[:80]}" here, so it is left out')
+    return steps
+
+
+def place_of(step: Data, earlier: list[Data]) -> int:
+    """EDDI fills in outputs last, so they also read what is set after them. Here that is set before them."""
+    at, text = len(earlier), json.dumps(step)
+    if step["type"] in ("properties", "http") and not re.search(r"memory\.current\.output", text):
+        while at and is_filled_in_last(earlier[at - 1]):
+            at -= 1
+    return at
+
+
+def is_filled_in_last(step: Data) -> bool:
+    is_built = [output["action"] for output in step.get("outputs", ())] == ["*"]
+    return step["type"] == "output" and not is_built and templates.is_template(json.dumps(step))
+
+
+def name_what_is_unread(agent: formats.Agent, export: Export, scene: Scene) -> None:
+    read = [agent, *([step.resource, *step.dictionaries] for step in scene.steps)]
+    if unread := sorted({key[:80] for part in workflows.parts_in(read) for key in part.unread()}):
+        scene.warn(f"These settings have no counterpart here, so they are left out: {', '.join(unread[:50])}")
+    if schedules := export.with_ending(".schedule.json"):
+        scene.warn(f"Schedules are left out: the export has {len(schedules)}")
+    kinds = {step.kind for step in scene.steps}
+    if "mcpcalls" in kinds and "langchain" not in kinds:
+        scene.warn("An MCP server is left out, as only a LangChain task can use one")

@@ -1,0 +1,151 @@
+"""Parsers, rules, properties and outputs behave as they did in EDDI."""
+
+import pytest
+
+from tests.importers.eddi.exports import (
+    HEARD,
+    condition,
+    extension,
+    output,
+    outputs,
+    parser,
+    properties,
+    rule,
+    rules,
+    says,
+    words,
+)  # fmt: skip
+
+ODD = condition("capabilityMatch", skill="chess")
+
+
+def test_a_lost_condition_never_helps_a_rule_to_fire(imported):
+    chat = imported(
+        rules(
+            rule("plain", says("*"), ODD),
+            rule("negated", says("*"), condition("negation", ODD)),
+            rule("twice", condition("negation", condition("negation", ODD))),
+            rule("either", condition("connector", ODD, says("*"), operator="OR")),
+            rule("unless plain", condition("negation", condition("dependency", reference="plain"))),
+            rule("before plain", condition("occurrence", behaviorRuleName="plain", maxTimesOccurred="0")),
+            rule("circle", condition("dependency", reference="circle")),
+            rule("unreadable", condition("negation", says("a(("))),
+        )
+    )
+    assert chat.say("hi")["actions"] == ["either"]
+    assert '"capabilityMatch"' in chat.warnings
+    assert 'rule "plain", rule "negated", rule "twice" and 1 more' in chat.warnings
+
+
+def test_values_are_matched_as_in_eddi(imported):
+    chat = imported(
+        parser(),
+        rules(
+            rule(
+                "both", condition("dynamicvaluematcher", valuePath="memory.current.input", equals="a b", contains="z")
+            ),
+            rule("same", condition("dynamicvaluematcher", valuePath="memory.current.input == memory.last.input")),
+            rule("long", condition("sizematcher", valuePath="memory.current.input.length()", min="4", max="-1")),
+            rule("sent", condition("contextmatcher", contextKey="k", contextType="string", string="v")),
+        ),
+        context={"k": "v"},
+    )
+    assert chat.opening["actions"] == ["CONVERSATION_START", "sent"]
+    assert [chat.say(text)["actions"] for text in (" a  b ", "lazy", "lazy")] == [
+        ["both"],
+        ["both", "long"],
+        ["both", "same", "long"],
+    ]
+    assert chat.say("x", context={"k": "v"})["actions"] == ["sent"]
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "text", "meanings"),
+    [
+        ("corrections", "levenshtein", "hlelo so", ["greeting", "unknown"]),
+        ("corrections", "mergedTerms", "hellophone", ["greeting", "device"]),
+        ("corrections", "phonetic", "hello telefone", ["greeting", "device"]),
+        ("normalizer", "contractedWords", "don't", ["unknown", "denial"]),
+        ("normalizer", "specialCharacter", "phöne", ["device"]),
+        ("normalizer", "allowedCharacter", "tele-phone", ["device"]),
+    ],
+)
+def test_a_correction_applies_only_if_it_was_asked_for(imported, family, name, text, meanings):
+    known = words(**{"hello": "greeting", "hi": "short", "phone": "device", "telephone": "device", "not": "denial"})
+    as_actions = "behavior", {"expressionsAsActions": True}
+    assert imported(parser(known, **{family: [extension(name)]}), as_actions).say(text)["actions"] == meanings
+    assert imported(parser(known), as_actions).say(text)["actions"] != meanings
+
+
+def test_words_and_outputs_keep_their_language(imported):
+    steps = (
+        parser(words("de", gift="poison"), words("en", gift="present")),
+        rules(rule("poison", says("poison")), rule("present", says("present"))),
+        outputs(output("poison", "Vorsicht"), output("present", "Danke"), lang="de"),
+        outputs(output("poison", "Careful"), output("present", "Thanks"), lang="en"),
+    )
+    assert imported(*steps, context={"lang": "de-AT"}).say("gift")["text"] == "Vorsicht"
+    assert imported(*steps).say("gift")["text"] == "Thanks"
+
+
+def test_a_count_without_an_output_takes_the_highest(imported):
+    chat = imported(HEARD, outputs(*(output("heard", text, timesOccurred=int(text[0])) for text in ("1", "3a", "3b"))))
+    assert [chat.say("hi")["text"] for _ in range(4)] == ["3a\n\n3b", "1", "3a\n\n3b", "3a\n\n3b"]
+
+
+def test_an_output_is_filled_in_by_a_later_templating_step_only(imported):
+    steps = (
+        HEARD,
+        outputs(output("heard", "[[${properties.a}]]")),
+        properties({"name": "a", "fromObjectPath": "memory.current.input"}),
+    )
+    assert imported(*steps, "templating").say("[[${1 + 1}]] {{ 2 }}")["text"] == "[[${1 + 1}]] {{ 2 }}"
+    chat = imported("templating", *steps)
+    assert (chat.say("hi")["text"], "No templating step" in chat.warnings) == ("[[${properties.a}]]", True)
+
+
+def test_other_kinds_of_output_become_markdown_and_buttons(imported):
+    items = [
+        "<b>Hi </b><a href='https://shop.example/'>you</a>",
+        {"type": "image", "uri": "https://shop.example/a.png", "alt": "A"},
+        {"type": "quickReply", "value": "Don't, {userInfo.userId}!", "expressions": "stop"},
+        {"type": "button", "label": "Pay"},
+    ]
+    chat = imported(
+        rules(rule("stop", says("stop")), rule("unsure", says("dont_know"))),
+        outputs(output("CONVERSATION_START", *items, quickReplies=[{"value": "Don't know"}])),
+        "templating",
+    )
+    assert chat.opening["text"] == "**Hi** [you](<https://shop.example/>)\n\n![A](https://shop.example/a.png)"
+    assert [each["label"] for each in chat.opening["quick_replies"]] == ["Don't know", "Don't, !"]
+    assert (chat.say("Don't know")["actions"], '"button"' in chat.warnings) == (["unsure"], True)
+
+
+def test_properties_are_set_for_each_action_with_their_types(imported):
+    chat = imported(
+        rules(rule("two", says("*"), actions=["a", "b"])),
+        properties(
+            {"name": "count", "valueInt": 0, "override": False},
+            {"name": "count", "fromObjectPath": "properties.count+1"},
+            actions=["*"],
+        ),
+        properties(
+            {"name": "order", "valueString": '{"n": [[${properties.count}]]}', "convertToObject": True},
+            {"name": "off", "valueBoolean": False},
+            {"name": "gone", "valueList": [1], "scope": "step"},
+            actions=["b"],
+        ),
+    )
+    chat.say("hi")
+    assert chat.properties == {"count": 3, "order": {"n": 3}, "off": False}
+
+
+def test_a_rejected_pause_leaves_no_action_behind(imported, api):
+    chat = imported(
+        rules(
+            rule("delete", says("unknown(delete)"), actions=["delete", "PAUSE_CONVERSATION", "CONVERSATION_END"]),
+            rule("deleted", condition("actionmatcher", actions="delete", occurrence="lastStep")),
+        )
+    )
+    api.post(f"/approvals/{chat.say('delete')['approvals'][0]['id']}/", json={"decision": "reject"})
+    assert chat.say("hi")["actions"] == []
