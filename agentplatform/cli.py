@@ -23,6 +23,7 @@ COMMANDS = {
     "chat": "Talk to an agent in the terminal.",
     "knowledge": "Add documents to a knowledge base, or search it.",
     "examples": "Deploy the example agents.",
+    "pgvector": "Index large knowledge bases in PostgreSQL.",
     "backup": "Write the whole installation to a file.",
     "restore": "Read a backup into an empty home.",
     "rotate-key": "Encrypt every stored secret with a new key.",

@@ -61,6 +61,8 @@ MODEL_LOADING_SECONDS = 60
 QUERY_CHARACTERS = 1_000
 SEARCH_RESULTS = 50
 PASSAGES_IN_MEMORY = 250_000
+LARGE_BASE = 100_000
+"""With more passages, a base is searched through pgvector, once the operator has set that up."""
 
 UPDATE_WAIT_SECONDS = 25
 STAFF_SILENCE_SECONDS = 1_800

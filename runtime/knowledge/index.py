@@ -1,6 +1,7 @@
 """A base's terms and vectors in this process's memory, where NumPy scores all passages at once.
 
 The database only stores them, so search is the same on every database, and no base's words weigh on another's.
+A large base may leave its vectors to `pgvector`.
 """
 
 import threading
@@ -10,9 +11,11 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
+from django.db.models import BinaryField, Value
 from numpy.typing import NDArray
 
 from builder import limits
+from runtime.knowledge import pgvector
 from runtime.knowledge.models import KnowledgeBase, Passage
 from runtime.knowledge.terms import COUNT_BITS, MOST
 
@@ -21,6 +24,7 @@ SATURATION, LENGTH_WEIGHT = 1.2, 0.75  # BM25's usual k1 and b.
 KEYWORD_SHARE = 0.6
 LEAST_SPREAD = 0.03
 POSTINGS_A_QUERY = 400_000
+SAMPLE = 100
 
 Array = NDArray[Any]
 Entry = tuple[int, int, int]
@@ -34,10 +38,11 @@ class Stale(Exception):
 class Segment:
     """Passages with neighbouring ids. It never changes: a change to one of them makes a new segment."""
 
-    def __init__(self, base: KnowledgeBase, entries: list[Entry]) -> None:
+    def __init__(self, base: KnowledgeBase, entries: list[Entry], with_vectors: bool) -> None:
         self.entries = np.array(entries)
+        column: Any = "vector" if with_vectors else Value(b"", BinaryField())
         stored = Passage.objects.filter(pk__in=self.entries[:, 0].tolist()).order_by("id")
-        if len(rows := list(stored.values_list("terms", "epoch", "vector"))) < len(entries):
+        if len(rows := list(stored.values_list("terms", "epoch", column))) < len(entries):
             raise Stale
         vectors = {at: vector for at, (_, epoch, vector) in enumerate(rows) if epoch == base.epoch and vector}
         self.embedded = np.array(list(vectors), np.intp)
@@ -77,15 +82,19 @@ class Index:
     epoch: int
     segments: dict[int, Segment]
     entries: Array
+    in_database: KnowledgeBase | None = None
+    """The base, if pgvector has its vectors."""
 
     @property
     def has_vectors(self) -> bool:
-        return any(len(segment.embedded) for segment in self.segments.values())
+        return bool(self.in_database) or any(len(segment.embedded) for segment in self.segments.values())
 
     def scores(self, terms: list[int], vector: Array | None) -> Array:
         """From 0 to 1, for each entry."""
         keywords = self.by_keywords(terms) if terms else np.zeros(len(self.entries))
-        return keywords if vector is None else KEYWORD_SHARE * keywords + (1 - KEYWORD_SHARE) * self.by_meaning(vector)
+        if vector is None:
+            return keywords
+        return KEYWORD_SHARE * keywords + (1 - KEYWORD_SHARE) * self.by_meaning(vector, keywords)
 
     def by_keywords(self, terms: list[int]) -> Array:
         """BM25, as a share of the most that this query could score."""
@@ -100,11 +109,24 @@ class Index:
         shares, scored = weights[used] / weights[used].sum(), zip(segments, spans, strict=True)
         return np.concatenate([segment.bm25(span[:, used], shares, usual) for segment, span in scored])
 
-    def by_meaning(self, vector: Array) -> Array:
+    def by_meaning(self, vector: Array, keywords: Array) -> Array:
         """How far each passage stands out, as every model has a scale of its own. Without a vector it is average."""
-        found = np.concatenate([segment.similarities(vector) for segment in self.segments.values()])
-        deviations = np.nan_to_num((found - np.nanmean(found)) / max(np.nanstd(found), LEAST_SPREAD))
+        if self.in_database:
+            found, usual = self.likely_similarities(self.in_database, vector, keywords)
+        else:
+            found = usual = np.concatenate([segment.similarities(vector) for segment in self.segments.values()])
+        deviations = np.nan_to_num((found - np.nanmean(usual)) / max(np.nanstd(usual), LEAST_SPREAD))
         return np.asarray((1 + np.tanh(deviations / 5)) / 2)
+
+    def likely_similarities(self, base: KnowledgeBase, vector: Array, keywords: Array) -> tuple[Array, Array]:
+        """Those of the passages that lead by meaning or by keywords; and those of a sample, which give the scale."""
+        ids, found = self.entries[:, 0], np.full(len(self.entries), np.nan)
+        sample = np.linspace(0, len(ids) - 1, SAMPLE).astype(np.intp)
+        leading = np.flatnonzero(np.isin(ids, pgvector.nearest(base, vector.tolist())))
+        wanted = ids[np.concatenate([sample, leading, keywords.argsort()[-pgvector.NEAREST :]])].tolist()
+        for pk, stored in Passage.objects.filter(pk__in=wanted, epoch=base.epoch).values_list("pk", "vector"):
+            found[ids.searchsorted(pk)] = np.frombuffer(stored, "<f4") @ vector
+        return found, found[sample]
 
 
 class Shelf:
@@ -123,15 +145,16 @@ class Shelf:
             return self.index
 
     def load(self, base: KnowledgeBase) -> Index:
-        kept, segments = self.index.segments if self.index.epoch == base.epoch else {}, {}
+        in_database, segments = base if pgvector.serves(base) else None, {}
+        kept = self.index.segments if (self.index.epoch, self.index.in_database) == (base.epoch, in_database) else {}
         live = Passage.objects.filter(edition__document__base=base, edition__is_live=True)
         listed = live.order_by("id").values_list("id", "epoch", "edition__document_id")
         for number, group in groupby(listed, lambda entry: entry[0] // SEGMENT):
             entries = list(group)
             is_same = number in kept and np.array_equal(kept[number].entries, entries)
-            segments[number] = kept[number] if is_same else Segment(base, entries)
+            segments[number] = kept[number] if is_same else Segment(base, entries, with_vectors=not in_database)
         every = [segment.entries for segment in segments.values()]
-        return Index(base.revision, base.epoch, segments, np.concatenate(every or [np.array([])]))
+        return Index(base.revision, base.epoch, segments, np.concatenate(every or [np.array([])]), in_database)
 
 
 shelves: OrderedDict[object, Shelf] = OrderedDict()
