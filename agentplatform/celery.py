@@ -4,7 +4,13 @@ from builder.workers import SWEEP_SECONDS
 
 app = Celery(
     "agentplatform",
-    include=["builder.tasks", "runtime.console.tasks", "runtime.knowledge.tasks", "runtime.notices.tasks"],
+    include=[
+        "builder.tasks",
+        "runtime.console.tasks",
+        "runtime.knowledge.tasks",
+        "runtime.notices.tasks",
+        "runtime.privacy.tasks",
+    ],
 )
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
@@ -12,4 +18,5 @@ app.conf.beat_schedule = {
     "index": {"task": "runtime.knowledge.tasks.index", "schedule": SWEEP_SECONDS},
     "search": {"task": "runtime.console.tasks.index", "schedule": SWEEP_SECONDS},
     "notices": {"task": "runtime.notices.tasks.deliver", "schedule": 2},
+    "retention": {"task": "runtime.privacy.tasks.sweep", "schedule": 300},
 }

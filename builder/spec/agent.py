@@ -81,6 +81,14 @@ class Profile(Spec):
         description="For all of its conversations together. Once it is spent, messages are refused.",
     )
     user_budget: Budget | None = Field(None, title="Budget for each user")
+    retention_days: Annotated[int | None, Numeric] = Field(
+        None,
+        ge=1,
+        le=36_500,
+        title="Days to keep conversations",
+        description="Once deployed, conversations idle for longer are deleted for good, old ones too, and with a "
+        "user's last one what is remembered of them. Empty: keep them.",
+    )
     takeover_wait_s: Annotated[int, Numeric] = Field(
         300,
         ge=1,

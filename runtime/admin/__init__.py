@@ -1,4 +1,15 @@
-from runtime.admin import conversations, feedback, home, inbox, intents, memory, notices, tools
+from runtime.admin import conversations, feedback, home, inbox, intents, live, memory, notices, privacy, tools, widget
 
-__all__ = ["conversations", "feedback", "home", "inbox", "intents", "live", "memory", "notices", "tools", "widget"]
-from runtime.admin import live, widget
+__all__ = [
+    "conversations",
+    "feedback",
+    "home",
+    "inbox",
+    "intents",
+    "live",
+    "memory",
+    "notices",
+    "privacy",
+    "tools",
+    "widget",
+]

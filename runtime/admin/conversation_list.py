@@ -50,11 +50,11 @@ class ConversationList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         keys, self.neighbours = paged(request, self.queryset.values("id", "updated_at"), LastActiveFirst())
         rated = Feedback.objects.filter(conversation=OuterRef("pk"))
-        page = self.root_queryset.filter(pk__in=[key["id"] for key in keys]).annotate(
+        page = shown.with_who(Conversation.objects.filter(pk__in=[key["id"] for key in keys])).annotate(
             failed=Exists(Turn.objects.filter(conversation=OuterRef("pk"), status="failed")),
             **{rating: Exists(rated.filter(rating=rating)) for rating in Feedback.Rating.values},
         )
-        self.result_list = list(page.defer("state").order_by(*LastActiveFirst.ordering))
+        self.result_list = list(page.select_related("agent").defer("state").order_by(*LastActiveFirst.ordering))
         self.result_count = len(self.result_list)
         terms = self.criteria.terms
         excerpts = search.excerpts(self.result_list, terms) if terms else {}

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, time
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from rest_framework import serializers
 
 from builder import limits
@@ -52,7 +52,6 @@ class Criteria(Query):
     def narrow(self, conversations: QuerySet[Conversation], workspace_id: int) -> QuerySet[Conversation]:
         wanted = self.wanted
         agents = Agent.objects.filter(workspace_id=workspace_id)
-        turns = Turn.objects.filter(conversation=OuterRef("pk"))
         if "agent" in wanted:
             agents = agents.filter(slug=wanted["agent"])
             conversations = conversations.filter(agent__in=agents.values("pk"))
@@ -66,15 +65,21 @@ class Criteria(Query):
             conversations = conversations.filter(updated_at__lte=datetime.combine(wanted["until"], time.max, UTC))
         if "silent" in wanted:
             conversations = conversations.filter(title="") if wanted["silent"] else conversations.exclude(title="")
-        if "version" in wanted:
-            versions = Version.objects.filter(agent__in=agents, number=wanted["version"])
-            conversations = conversations.filter(Exists(turns.filter(version__in=versions)))
         if "failed" in wanted:
-            failed = Exists(turns.filter(status="failed"))
+            failed = Q(pk__in=Turn.objects.filter(status="failed").values("conversation"))
             conversations = conversations.filter(failed if wanted["failed"] else ~failed)
         if "rating" in wanted:
-            rated = Feedback.objects.filter(conversation=OuterRef("pk"), rating=wanted["rating"])
-            conversations = conversations.filter(Exists(rated))
+            rated = Feedback.objects.within(workspace_id).filter(rating=wanted["rating"])
+            conversations = conversations.filter(pk__in=rated.values("conversation"))
+        if "version" in wanted:
+            turns = Turn.objects.filter(version__in=Version.objects.filter(agent__in=agents, number=wanted["version"]))
+            # Asking each conversation takes one lookup for each agent, so it only pays for one.
+            ran = (
+                Exists(turns.filter(conversation=OuterRef("pk")))
+                if "agent" in wanted
+                else Q(pk__in=turns.values("conversation"))
+            )
+            conversations = conversations.filter(ran)
         if "q" in wanted:
             indexing.catch_up(CATCH_UP_SECONDS)  # What was said since the worker's last round.
             conversations = search.narrow(conversations, self.terms)

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 from asgiref.sync import sync_to_async
+from django.db import connection
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils import timezone
@@ -37,27 +38,38 @@ def each_of(conversations: QuerySet[Conversation]) -> Iterator[Conversation]:
         last = batch[-1]
 
 
-def turns_of(conversation: Conversation) -> Iterator[dict[str, Any]]:
+def head_of(conversation: Conversation) -> dict[str, Any]:
+    names = ("id", "environment", "channel", "user", "status", "title", "created_at", "updated_at", "properties")
+    return {name: getattr(conversation, name) for name in names} | {"agent": conversation.agent.slug}
+
+
+def turns_of(conversation: Conversation, *, traced: bool = False) -> Iterator[dict[str, Any]]:
     """Each as the API shows it, with its time."""
-    turns = Turn.objects.filter(conversation=conversation).only("number", "data", "created_at")
+    turns = Turn.objects.filter(conversation=conversation).only("number", "data", "created_at", *["trace"] * traced)
     following = 0
     while batch := list(turns.filter(number__gte=following)[:TURNS_AT_ONCE]):
         for turn, record in zip(batch, feedback.fill_in(conversation.pk, [each.record for each in batch]), strict=True):
-            yield msgspec.to_builtins(record) | {"created_at": turn.created_at}
+            trace = {"trace": turn.trace_entries} if traced else {}
+            yield msgspec.to_builtins(record) | {"created_at": turn.created_at} | trace
         if len(batch) < TURNS_AT_ONCE:
             return
         following = batch[-1].number + 1
 
 
+def holding(head: dict[str, Any], name: str, items: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    """A JSON object that ends in a list, which is never whole in memory."""
+    yield msgspec.json.encode(head | {name: []}).removesuffix(b"]}")
+    for place, item in enumerate(items):
+        yield b"," * bool(place)
+        yield from item
+    yield b"]}"
+
+
 def json_lines(conversations: QuerySet[Conversation]) -> Iterator[bytes]:
     """A line for each conversation, with its turns."""
     for each in each_of(conversations):
-        names = ("id", "environment", "channel", "user", "status", "title", "created_at", "updated_at", "properties")
-        head = {"agent": each.agent.slug} | {name: getattr(each, name) for name in names}
-        yield msgspec.json.encode(head)[:-1] + b',"turns":['
-        for place, turn in enumerate(turns_of(each)):
-            yield b"," * bool(place) + msgspec.json.encode(turn)
-        yield b"]}\n"
+        yield from holding(head_of(each), "turns", ([msgspec.json.encode(turn)] for turn in turns_of(each)))
+        yield b"\n"
 
 
 def csv_rows(conversations: QuerySet[Conversation]) -> Iterator[bytes]:
@@ -111,6 +123,8 @@ def download(pieces: Iterable[bytes], name: str, content_type: str) -> Streaming
         chunk = bytearray()
         while len(chunk) < CHUNK_BYTES and (piece := next(remaining, None)) is not None:
             chunk += piece
+        if not connection.in_atomic_block:
+            connection.close()  # Or a few slow downloads would take up the whole pool.
         return bytes(chunk)
 
     async def chunks() -> AsyncIterator[bytes]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
@@ -57,7 +57,7 @@ class Collector:
     def at_present(self) -> Iterator[core.Metric]:
         running = leases.unfinished().filter(lease_until__lt=leases.PARKED)
         turns = Counter(running.values_list("conversation__workspace", flat=True))
-        unindexed = Counter(dict(indexing.behind().values_list("workspace").annotate(Count("id"))))
+        unindexed = Counter(indexing.behind().values_list("workspace", flat=True))
         gauges = {
             "running_turns": ("Turns under way.", turns.__getitem__),
             "waiting_approvals": ("Calls that wait for staff.", lambda pk: Approval.for_staff(pk).count()),

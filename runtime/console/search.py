@@ -14,7 +14,7 @@ from runtime.console.indexing import decode_said
 from runtime.console.words import Term, words_of
 from runtime.models import Conversation, Stretch, Turn
 
-FEW = 3_000
+FEW = 1_000
 BEFORE, SHOWN = 8, 32
 """The words of an excerpt."""
 

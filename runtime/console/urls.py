@@ -9,6 +9,7 @@ router.register("feedback", api.FeedbackViewSet)
 urlpatterns = [
     path("metrics", metrics.scrape),
     path("api/v1/", include(router.urls)),
+    path("api/v1/", include("runtime.privacy.api")),
     path("api/v1/figures/", api.FiguresView.as_view()),
     re_path(r"^api/v1/conversations/export/(?P<kind>jsonl|csv)/$", api.ExportView.as_view()),
     re_path(

@@ -48,8 +48,10 @@ class Conversation(Scoped):
             ),
             # With the later columns, a list tests its filters without reading the rows that it leaves out.
             models.Index(
-                fields=["workspace", "updated_at", "agent", "channel", "environment", "id"], name="by_activity"
+                fields=["workspace", "updated_at", "id", "agent", "channel", "environment"], name="by_activity"
             ),
+            models.Index(fields=["workspace", "id", "agent", "channel", "environment"], name="by_start"),
+            models.Index(fields=["workspace", "user", "id"], name="by_user"),
             models.Index(
                 fields=["id"], condition=models.Q(turns_indexed__lt=models.F("turns_finished")), name="to_index"
             ),

@@ -28,13 +28,13 @@ def found(api):
 @pytest.mark.parametrize("few", [search.FEW, 1], ids=["few matches", "many matches"])
 def test_all_that_was_said_is_found_as_people_type_it(talk, found, monkeypatch, few):
     monkeypatch.setattr(search, "FEW", few)
-    first = talk(
-        "My Straße is in Zürich", "Order A-1042 [[say It was **refunded** in full]]", user="ann@example.com"
-    ).id
-    second = talk("我的订单在哪里", "Где мой ЗАКАЗ? Full in order").id
+    said = ["My Straße is in Zürich", "Order A-1042 [[say It was **refunded** in full]]"]
+    first = talk(*said, user="ann@example.com").id
+    second = talk("我的订单在哪里", "Где мой Заказ? Full in order").id
     searches = {
-        "zurich STRASSE": {first}, "refund zürich": {first}, '"refund"': set(), "a-1042": {first}, "ann@example.com": {first},
-        "in full": {first, second}, '"in full"': {first}, "“in full”": {first}, "订单": {second}, "单订": set(),
+        "zurich STRASSE": {first}, "refund zürich": {first}, '"refund"': set(), "a-1042": {first},
+        "ann@example.com": {first}, "in full": {first, second}, '"in full"': {first}, "“in full”": {first},
+        "订单": {second}, "单订": set(),
         "заказ": {second}, "zurich заказ": set(), "?!": set(), 'NOT "a* OR (b:c) & <-> \'': set(),
     }  # fmt: skip
     assert {query: found(query) for query in searches} == searches

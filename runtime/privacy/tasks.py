@@ -1,0 +1,12 @@
+from celery import shared_task
+
+from runtime.privacy import retention
+
+ROUND_SECONDS = 1
+
+
+@shared_task
+def sweep() -> None:
+    """A backlog is worked off in rounds, so that a deploy never waits long for the worker."""
+    if not retention.sweep(ROUND_SECONDS):
+        sweep.delay()
