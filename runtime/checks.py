@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from builder.models import Secret
 from builder.spec.agent import AgentSpec
 from builder.spec.base import suggestion
 from builder.spec.llm import LlmStep
@@ -18,3 +19,5 @@ def missing_parts(workspace_id: int, spec: AgentSpec) -> Iterator[str]:
     for name in (tool.mcp.server for tool in spec.tools() if tool.mcp):
         if name and name not in local_servers.configured():
             yield f'The operator has not set up the MCP server "{name}" in {local_servers.VARIABLE}.'
+    if (name := spec.widget.identity_secret) and not Secret.objects.within(workspace_id).filter(name=name).exists():
+        yield f'There is no secret "{name}" yet, so the widget refuses every signed visitor.'

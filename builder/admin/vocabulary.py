@@ -14,11 +14,12 @@ from builder.spec.output import OutputStep
 from builder.spec.parser import ParserStep
 from builder.spec.properties import PropertiesStep
 from builder.spec.rules import RulesStep
+from builder.spec.staff import TAKEOVER
 from builder.spec.step import CATCH_INPUT, END, PAUSE, START, STOP, BaseStep
 from builder.spec.team import MAIN
 
 BUILT_IN = {
-    "actions": [START, END, STOP, PAUSE, CATCH_INPUT],
+    "actions": [START, END, STOP, PAUSE, TAKEOVER, CATCH_INPUT],
     "meanings": ["*"],
     "rules": [],
     "values": ["memory.current.input"],

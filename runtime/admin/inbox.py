@@ -58,7 +58,7 @@ def waiting(request: HttpRequest) -> HttpResponse:
         approvals=section(request, "approvals", Approval.for_staff(workspace_id), "created_at"),
         takeovers=section(request, "takeovers", Takeover.open().filter(workspace_id=workspace_id), "-status", "id"),
         follow_ups=section(request, "follow_ups", FollowUp.waiting(workspace_id), "id"),
-        undelivered=Notice.objects.within(workspace_id).exclude(error="").count(),
+        undelivered=Notice.objects.within(workspace_id).filter(error__gt="").count(),
     )
 
 

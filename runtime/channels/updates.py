@@ -39,7 +39,10 @@ async def conversation_updates(exchange: Exchange, conversation: str) -> None:
         updates = await database.run(read, caller, conversation, after)
         if updates.turns or updates.status == "ended" or time.monotonic() >= deadline:
             return await exchange.answer(200, updates)
-        await asyncio.sleep(POLL_SECONDS)
+        try:
+            await asyncio.sleep(POLL_SECONDS)
+        except asyncio.CancelledError:  # The server is stopping, and the client will simply ask the next one.
+            return await exchange.answer(200, updates)
         await exchange.check_connected()
 
 

@@ -1,5 +1,6 @@
 """The widget: the script that a site loads, the page in its frame, and the visitor's pass. None uses a cookie."""
 
+import hashlib
 import json
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,6 @@ from pathlib import Path
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import cache_control, never_cache
 from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
@@ -86,5 +86,5 @@ def visitor_pass(request: HttpRequest, slug: str) -> HttpResponse:
             raise passes.refused("The agent is private, so the widget needs a signed identity.")
     except PlatformError as error:
         return JsonResponse(error.body(), status=error.status)
-    viewer = salted_hmac(passes.SALT, visitor.id, algorithm="sha256").hexdigest()[:16]
+    viewer = hashlib.sha256(visitor.id.encode()).hexdigest()[:16]  # Keeps apart what the site stores for each.
     return JsonResponse({"pass": passes.issue(visitor), "viewer": viewer, "signed": visitor.is_signed})

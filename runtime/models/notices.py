@@ -45,7 +45,7 @@ class Recipient(Scoped):
 
     def __str__(self) -> str:
         """Without a webhook's path, which is often a key."""
-        return addresses.origin_of(self.address) if self.is_webhook else self.address
+        return f"Webhook at {URL(self.address).host_port_subcomponent}" if self.is_webhook else self.address
 
     @property
     def is_webhook(self) -> bool:
@@ -110,7 +110,7 @@ class Notice(Scoped):
         FAILED = "failed"
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id, editable=False)
-    recipient = models.ForeignKey(Recipient, models.CASCADE, related_name="notices")
+    recipient = models.ForeignKey(Recipient, models.CASCADE, related_name="notices", db_index=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, null=True, related_name="+")
     event = models.CharField(max_length=50)
     once = models.CharField(max_length=200, null=True)  # noqa: DJ001
@@ -125,7 +125,11 @@ class Notice(Scoped):
 
     class Meta:
         ordering = ["-created_at"]
-        indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="due_notices")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="due_notices"),
+            models.Index(fields=["recipient", "due_at"], name="notices_by_recipient"),
+            models.Index(fields=["workspace"], condition=models.Q(error__gt=""), name="undelivered_notices"),
+        ]
         constraints = [models.UniqueConstraint(fields=["recipient", "event", "once"], name="one_notice")]
 
     def __str__(self) -> str:

@@ -27,8 +27,10 @@ def deliver_to(recipient_id: int) -> None:
         notice.attempts += 1
         if due().filter(pk=notice.pk).update(due_at=timezone.now() + LEASE, attempts=notice.attempts):
             attempt(notice)
-    long_ago = timezone.now() - timedelta(days=limits.NOTICE_DAYS)
-    Notice.objects.filter(recipient_id=recipient_id, due_at=None, created_at__lt=long_ago).delete()
+
+
+def forget_old() -> None:
+    Notice.objects.filter(due_at=None, created_at__lt=timezone.now() - timedelta(days=limits.NOTICE_DAYS)).delete()
 
 
 def attempt(notice: Notice) -> None:

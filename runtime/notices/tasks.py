@@ -23,6 +23,11 @@ def deliver() -> None:
             courier.start()
 
 
+@shared_task
+def forget_old() -> None:
+    delivery.forget_old()
+
+
 def carry(recipient_id: int) -> None:
     try:
         delivery.deliver_to(recipient_id)

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
@@ -100,6 +102,25 @@ def test_a_webhook_that_hangs_holds_up_neither_the_worker_nor_others(transaction
     webhook.is_open.set()
     eventually(lambda: not tasks.couriers)
     assert [*Notice.objects.values_list("status", "attempts")] == [("delivered", 1)] * 2
+
+
+def test_old_notices_are_forgotten_unless_they_still_wait(agent, tell, webhook):
+    tell(webhook.url)
+    notify(agent, Event.BUDGET_LOW, "Delivered")
+    deliver()
+    notify(agent, Event.BUDGET_LOW, "Waiting")
+    Notice.objects.update(created_at=timezone.now() - timedelta(days=31))
+    tasks.forget_old()
+    assert Notice.objects.get().subject == "Waiting"
+
+
+def test_a_conversation_that_a_rule_ends_is_reported(deploy, api, tell, webhook):
+    rule = {"name": "Bye", "conditions": [{"type": "inputmatcher", "expressions": "*"}], "actions": "CONVERSATION_END"}
+    deploy(packages=[{"steps": [{"type": "rules", "groups": [{"rules": [rule]}]}]}])
+    secret = tell(webhook.url, Event.CONVERSATION_ENDED).secret
+    (chat := api.start("support")).say("Bye")
+    deliver()
+    assert [Webhook(secret).verify(*request)["data"]["conversation"] for request in webhook.requests] == [chat.id]
 
 
 def test_the_mail_servers_address_is_read_or_refused():

@@ -28,7 +28,7 @@ const STYLES = `
   }
   @media ${small.media} {
     iframe { inset: 0; width: 100%; height: 100%; border-radius: 0; }
-    [aria-expanded="true"] { display: none; }
+    iframe.ready:not([hidden]) + button { display: none; } /* Only then has the frame a way out of its own. */
   }`;
 
 let identity = script.dataset.identity ?? "";
@@ -81,7 +81,7 @@ function load() {
   frame?.remove();
   frame = Object.assign(document.createElement("iframe"), { src: frameUrl, title: config.title, allow: "clipboard-write" });
   frame.hidden = !isOpen;
-  root.append(frame);
+  root.prepend(frame);
 }
 
 function tell(message) {
@@ -94,7 +94,8 @@ function show(open, { focus = true } = {}) {
   [isOpen, wantsFocus] = [open, focus];
   memory.write("sessionStorage", open ? "open" : "closed");
   if (open && !frame) load();
-  else if (open) tell({ type: "shown" });
+  else if (open && frame.classList.contains("ready")) tell({ type: "shown" });
+  else if (open) load();
   draw();
   if (focus && !open) launcher.focus();
 }
@@ -102,6 +103,7 @@ function show(open, { focus = true } = {}) {
 addEventListener("message", ({ source, origin, data }) => {
   if (!frame || source !== frame.contentWindow || origin !== frameUrl.origin) return;
   const stored = memory.read("localStorage") ?? {};
+  frame.classList.add("ready");
   if (data.type === "ready") tell({ type: "hello", identity, stored, theme: script.dataset.theme, focus: isOpen && wantsFocus });
   if (data.type === "store") memory.write("localStorage", { ...stored, [data.name]: data.value || undefined });
   if (data.type === "close") show(false);

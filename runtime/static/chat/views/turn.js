@@ -21,6 +21,9 @@ function grouped(parts) {
   return groups;
 }
 
+/** To a visitor, the chat says in its own words that a person was called. */
+const callsStaff = ({ type, name }) => type === "tool" && ["request_human", "file_follow_up"].includes(name);
+
 /** A turn that only marks a change of who answers. */
 function eventOf({ takeover, staff, text }, { agent, look }) {
   if (takeover === "ended") return strings.agentIsBack(look?.title ?? agent.name);
@@ -92,7 +95,7 @@ export class TurnView {
 
   showParts() {
     const running = isRunning(this.turn);
-    const parts = grouped(this.turn.messages);
+    const parts = grouped(this.turn.messages.filter((part) => !(this.config.isVisitor && callsStaff(part))));
     if (parts.length) this.#reply.hidden = false;
     this.#views = parts.map((part, index) => {
       const View = PART_VIEWS[part.type];
