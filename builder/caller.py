@@ -48,10 +48,6 @@ class Caller:
     def has(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
 
-    @property
-    def can_build(self) -> bool:
-        return self.has("builder")
-
     def require_builder(self) -> None:
         self.require("builder")
 

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from builder.api.base import ScopedViewSet, Strict
+from builder.caller import OPERATORS_CHANGE
 from runtime.models import Approval, SideEffect
 from runtime.turns import effects
 
@@ -82,6 +83,7 @@ class SideEffectViewSet(CallViewSet):
     queryset = SideEffect.objects.all()
     serializer_class = SideEffectSerializer
     filters = SideEffectFilters
+    needs = OPERATORS_CHANGE
 
     @extend_schema(request=FindingSerializer)
     @action(detail=True, methods=["post"])

@@ -12,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from builder import access
+from builder.accounts.pages import lacks_password
 from builder.caller import Caller
 from builder.errors import PlatformError, Unauthenticated
 from builder.models import Agent, Environment, Workspace
@@ -40,13 +41,13 @@ def chat(request: HttpRequest, slug: str) -> HttpResponse:
         }
         return render(request, "chat/unavailable.html", context, status=404)
 
-    lacks_password = isinstance(request.user, User) and not request.user.has_usable_password()
+    needs_password = isinstance(request.user, User) and lacks_password(request.user)
     config = looks.config(program.spec, slug, request.GET[access.WORKSPACE]) | {
         "environment": environment,
         "viewer": f"{caller.kind}:{caller.id}",
         "csrfToken": get_token(request),
         "adminUrl": admin_url(request, caller, slug, agent_id),
-        "passwordUrl": reverse("admin:password_change") if lacks_password else None,
+        "passwordUrl": reverse("admin:password_change") if needs_password else None,
         "isStaff": caller.has("operator"),
         "isWizard": slug == WIZARD,
         "isVisitor": caller.kind == "visitor",

@@ -11,6 +11,7 @@ from rest_framework.routers import SimpleRouter
 from builder import limits
 from builder.api.base import SLUG, EditableViewSet, ScopedViewSet, Strict
 from builder.api.parsers import JsonParser
+from builder.caller import Needs
 from builder.errors import Invalid, Problem
 from runtime.knowledge import documents, search, sources
 from runtime.knowledge.models import Document, KnowledgeBase, Passage, Source
@@ -93,7 +94,7 @@ class KnowledgeBaseViewSet(EditableViewSet):
         documents.remove_base(instance)
 
     @extend_schema(request=QuerySerializer, responses=FoundSerializer)
-    @action(detail=True, methods=["post"])
+    @action(detail=True, methods=["post"], needs=Needs(change="viewer"))
     def search(self, request: Request, name: str) -> Response:
         """What an agent would get."""
         found = search.find(self.caller.workspace_id, name, **QuerySerializer(data=request.data).checked())

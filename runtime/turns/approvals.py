@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from msgspec.structs import replace
 
+from builder import audit
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, NotFound, PlatformError
 from runtime import notices
@@ -79,8 +80,8 @@ def decide(caller: Caller, approval_id: str, decision: str) -> Approval:
     approval = Approval.objects.filter(pk=approval_id, conversation__in=permissions.readable(caller)).first()
     if not approval or not (row := store.conversation(approval.conversation_id)):
         raise NotFound("There is no such approval.")
-    if approval.kind == Approval.Kind.STAFF and not caller.can_build:
-        raise Forbidden("Only staff can decide this.")
+    if approval.kind == Approval.Kind.STAFF and not caller.has("operator"):
+        raise Forbidden("Only staff can decide this. It needs the operator role.")
     if approval.kind == Approval.Kind.USER and not permissions.takes_part(caller, row):
         raise Forbidden("Only the user in this conversation can decide this.")
     undecided = pending(row.id).filter(pk=approval.pk, expires_at__gt=timezone.now())
@@ -89,6 +90,8 @@ def decide(caller: Caller, approval_id: str, decision: str) -> Approval:
     if not is_first:
         status = Status.EXPIRED if approval.status == Status.PENDING else approval.status
         raise Conflict(f"This approval is already {status}.", code="already_decided")
+    if approval.kind == Approval.Kind.STAFF:
+        audit.record(caller, approval.status, f"{approval.tool} in conversation {row.id}")
     wake(row.id)
     return approval
 

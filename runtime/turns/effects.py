@@ -2,9 +2,11 @@
 
 from typing import cast
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from builder import audit
 from builder.caller import Caller
 from builder.errors import Conflict, NotFound
 from runtime import notices
@@ -81,11 +83,13 @@ def in_words(ticket: Ticket) -> str:
     return "\n".join(f"I called {each.tool}: {each.result or INTERRUPTED.text}" for each in made)
 
 
+@transaction.atomic
 def resolve(caller: Caller, effect_id: int, *, happened: bool) -> None:
     """Staff have found out an unknown outcome. Until then, the same call is refused in that conversation."""
     caller.require("operator")
-    if not SideEffect.objects.within(caller.workspace_id).filter(pk=effect_id).exists():
+    if not (effect := SideEffect.objects.within(caller.workspace_id).filter(pk=effect_id).first()):
         raise NotFound("There is no such side effect.")
     found = {"status": Status.DONE if happened else Status.FAILED, "checked_by": caller.name}
     if not SideEffect.unknown(caller.workspace_id).filter(pk=effect_id).update(**found, checked_at=timezone.now()):
         raise Conflict("The outcome of this call is not in doubt.", code="already_decided")
+    audit.record(caller, "settled", effect, "It happened" if happened else "It did not happen")

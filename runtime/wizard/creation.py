@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from django.urls import reverse
@@ -40,7 +41,8 @@ def create(turn: Turn, report: Callable[[Job], None]) -> dict[str, str]:
     # Confirming again, after a stop or a crash, finds the same job. Only a failure frees the way for another.
     prefix = f"{turn.record.conversation}:"
     failures = Job.objects.filter(request_id__startswith=prefix, status=Job.Status.FAILED).count()
-    job = pipeline.create(turn.caller, spec_of(turn), new_connection(turn), f"{prefix}{failures}")
+    caller = replace(turn.caller, interface="wizard")
+    job = pipeline.create(caller, spec_of(turn), new_connection(turn), f"{prefix}{failures}")
     agent = pipeline.wait(job, report).agent
     assert agent
     workspace = f"?workspace={agent.workspace.slug}"

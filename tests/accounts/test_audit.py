@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 
 from django.db import transaction
 
@@ -49,6 +50,11 @@ def test_an_edit_of_an_agents_steps_is_one_entry_about_the_agent(member, deploy,
     submit(signed_in(member), url_of(agent), prompt="Be kind.", intro="Hello")
     (entry,) = AuditEntry.objects.filter(kind="agent", actor="member")
     assert (entry.action, entry.subject) == ("changed", "Support") and "Prompt" in entry.detail
+
+
+def test_a_job_is_recorded_for_whoever_submitted_it(deploy, operator):
+    deploy(intro="Hi", caller=replace(operator, interface="wizard"))
+    assert log(interface="wizard", kind="agent") == ["command line added agent Support"]
 
 
 def test_a_change_that_passes_the_signals_by_is_still_recorded(operator, connection):

@@ -174,7 +174,8 @@ def test_steps_are_reordered_with_buttons(page, server, greeter):
     ]
 
 
-def test_a_new_key_for_a_searched_agent_is_copied(page, server, greeter):
+def test_a_new_key_for_a_searched_agent_is_copied(page, server, greeter, member):
+    member.memberships.update(role="owner")
     page.goto(f"{server}/admin/builder/apikey/add/")
     page.locator(".select2-selection").click()
     page.get_by_role("option", name="Greeter").click()
