@@ -13,7 +13,7 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 
-from builder import addresses, crypto, drafts, releasing, testing, workers
+from builder import addresses, audit, crypto, drafts, releasing, testing, workers
 from builder.caller import Caller
 from builder.errors import Conflict, Invalid, PlatformError, Problem
 from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Secret, Step, Version, Workspace
@@ -162,7 +162,7 @@ def advance(job_id: int) -> bool:
     try:
         if not (seen := running.first()) or not is_ready(seen):
             return False
-        with transaction.atomic():
+        with audit.watching(Caller(**seen.caller)), transaction.atomic():
             lock_workspace(job_id)
             if not (job := running.select_for_update().filter(stages_done=seen.stages_done).first()):
                 return False  # Another process did this stage, and goes on to the next.

@@ -58,6 +58,9 @@ class BaseAdmin(ModelAdmin):
         return field
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if not self.allows(request, "POST"):  # Django would print each field's value, but most are no model's.
+            context["adminform"].readonly_fields = self.get_readonly_fields(request, context["original"])
+            context["is_read_only"] = True
         context |= {"show_save_and_add_another": False, **self.page_context(request, context["original"])}
         return super().render_change_form(request, context, *args, **kwargs)
 
@@ -109,8 +112,8 @@ class ScopedAdmin(BaseAdmin):
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        """The fieldsets may name fields that the form only makes once it has its row."""
-        form: Any = super().get_form(request, obj, change, fields=self.form._meta.fields)
+        """The fieldsets may name fields that the form only makes once it has its row. Readers get them too."""
+        form: Any = super().get_form(request, obj, False, fields=self.form._meta.fields)
         form.request = request  # The class is made anew for each request.
         return form
 

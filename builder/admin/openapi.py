@@ -18,6 +18,7 @@ from builder.admin.forms.base import as_sentence
 from builder.admin.forms.fields import SelectField
 from builder.admin.forms.options import OPTIONS
 from builder.admin.forms.widgets import Textarea
+from builder.caller import BUILDERS_ONLY
 from builder.errors import Invalid, PlatformError
 from builder.importers.openapi import document, operations
 from builder.roles import RoleDraft
@@ -72,7 +73,7 @@ class ChoiceForm(forms.Form):
             self.add_error("address" if path == ("address",) else None, as_sentence(cause))
 
 
-@roles.role_page("openapi")
+@roles.role_page("openapi", BUILDERS_ONLY)
 def import_tools(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
     if packed := request.POST.get("document"):
         form = ChoiceForm(request.POST, unpacked(packed), draft)

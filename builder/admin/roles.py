@@ -16,12 +16,15 @@ from builder.admin.forms.roles import MemberForm, PartForm
 from builder.admin.forms.tools import ToolForm
 from builder.admin.forms.whitelist import KINDS_TO_ADD
 from builder.admin.site import View, site
+from builder.caller import Needs
 from builder.models import Agent, LangChainTask
 from builder.roles import RoleDraft, tasks_of
 from builder.spec.tools import by_name
 
 
-def role_page(name: str) -> Callable[[Callable[[HttpRequest, RoleDraft], HttpResponse]], View]:
+def role_page(
+    name: str, needs: Needs | None = None
+) -> Callable[[Callable[[HttpRequest, RoleDraft], HttpResponse]], View]:
     """Register a page about a task of the workspace, or about the member that `?member=` names."""
 
     def register(view: Callable[[HttpRequest, RoleDraft], HttpResponse]) -> View:
@@ -33,7 +36,7 @@ def role_page(name: str) -> Callable[[Callable[[HttpRequest, RoleDraft], HttpRes
                 raise Http404
             return view(request, draft)
 
-        return site.route(f"tasks/<task_id>/{name}/", f"role_{name}")(for_role)
+        return site.route(f"tasks/<task_id>/{name}/", f"role_{name}", needs)(for_role)
 
     return register
 

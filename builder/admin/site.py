@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.views import PasswordChangeView
+from django.core.exceptions import PermissionDenied
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
@@ -23,7 +24,7 @@ from builder.accounts.urls import sign_in
 from builder.admin import display
 from builder.admin.current import caller_of, has_role, user_of, workspace_of
 from builder.caller import ROLES, Needs
-from builder.errors import PlatformError
+from builder.errors import Forbidden, PlatformError
 from builder.models import Agent, Connection, Package, Workspace
 from builder.spec.agent import WIZARD
 
@@ -93,10 +94,15 @@ class Site(UnfoldAdminSite):
                 caller_of(request).require(roles.role_for(request.method))
                 return view(request, *args, **kwargs)
             except PlatformError as error:
-                return self.page(request, "admin/refused.html", error.status, title="Not possible", cause=error.message)
+                return self.refuse(request, error)
+            except PermissionDenied:
+                return self.refuse(request, Forbidden("Your role does not allow this."))
 
         vars(in_workspace)["needs"] = roles
         return super().admin_view(in_workspace, cacheable)
+
+    def refuse(self, request: HttpRequest, error: PlatformError) -> TemplateResponse:
+        return self.page(request, "admin/refused.html", error.status, title="Not possible", cause=error.message)
 
     def may_open(self, request: HttpRequest, url: str) -> bool:
         """For menus and links, so that they offer no page that would refuse."""

@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 from builder.caller import Caller
 from builder.models import AuditEntry, Workspace
 
-URL = re.compile(r"(https?://)(?:[^\s/]*@)?([^\s?#]*)\S*")
+URL = re.compile(r"(https?://)(?:[^\s/]*@)?([^\s/?#]*)\S*")
 recorded = Signal()
 
 
@@ -47,6 +47,6 @@ def name_of(subject: Any) -> str:
 
 
 def fitted(field: str, text: str) -> str:
-    """Addresses lose their password and their query, where keys tend to be."""
+    """Of an address only the origin is kept: a key may be in any other part, as in a webhook's path."""
     storable = URL.sub(r"\1\2", text).replace("\0", "").encode(errors="replace").decode()
     return Truncator(storable).chars(vars(AuditEntry._meta.get_field(field))["max_length"])

@@ -20,10 +20,10 @@ from builder.accounts import limits as account_limits
 from builder.audit import entries
 from builder.audit.differences import changed_fields, owning_agent
 from builder.caller import Caller
-from builder.models import AuditEntry
+from builder.models import AuditEntry, Deployment
 
 # Bookkeeping, which follows from a change that has an entry of its own.
-UNWATCHED = {"AuditEntry", "Canary", "Deployment", "Job", "Notice", "Spending", "Tally", "Version"}
+UNWATCHED = {"AuditEntry", "Canary", "Job", "Notice", "Spending", "Tally", "Version"}
 NOT_IN_A_WORKSPACE = {"User", "Workspace"}
 WRITE = re.compile(r'\s*(?:INSERT INTO|UPDATE|DELETE FROM) "?(\w+)')
 Key = tuple[str, Any, str]
@@ -109,7 +109,10 @@ def watched() -> list[type[Model]]:
 def report(watch: Watch, action: str, row: Model, detail: str = "") -> None:
     if getattr(row, "staged_by_id", None) or getattr(row, "shipped", False):
         return
-    if agent := owning_agent(row):
+    if isinstance(row, Deployment):  # Deploys and rollbacks are recorded where they happen.
+        if action == "deleted":
+            watch.note("undeployed", row.agent, f"From {row.environment}")
+    elif agent := owning_agent(row):
         watch.note("changed", agent, f"{action.title()} {row._meta.verbose_name}{detail and f' ({detail})'}")
     else:
         watch.note(action, row, detail)

@@ -13,6 +13,7 @@ from builder.admin import display, roles
 from builder.admin.current import caller_of, user_of
 from builder.admin.forms.options import OPTIONS
 from builder.admin.forms.tools import ToolForm
+from builder.caller import BUILDERS_ONLY
 from builder.errors import Conflict, Invalid, PlatformError
 from builder.models import Step
 from builder.roles import RoleDraft, key_of
@@ -25,7 +26,7 @@ lazy from runtime.workbench.trying import Bench
 OPTIONS["local_servers"] = lambda _: {"": "None"} | {name: name for name in local_servers.configured()}
 
 
-@roles.role_page("try")
+@roles.role_page("try", BUILDERS_ONLY)
 def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
     bench = Bench(draft, request.GET.get("tool", ""))
     bound = BoundForm(request.POST or None, bench.bindings)
@@ -45,7 +46,7 @@ def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
     return roles.render(request, draft, "admin/builder/try.html", title=f"Try {bench.name}", edit=edit, **context)
 
 
-@roles.role_page("server_tools")
+@roles.role_page("server_tools", BUILDERS_ONLY)
 def server_tools(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
     """Takes the form of an MCP server as it stands, and saves nothing."""
     form = ToolForm(request, draft, "", "mcp")

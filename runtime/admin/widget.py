@@ -19,6 +19,7 @@ from builder.admin.forms.base import as_sentence
 from builder.admin.forms.fields import TextField
 from builder.admin.forms.sections import Section, settings_of
 from builder.admin.site import site
+from builder.caller import BUILDERS_ONLY
 from builder.errors import Invalid
 from builder.models import Agent, Environment
 from builder.spec.widget import WORDS, Widget
@@ -64,7 +65,7 @@ def obstacle(agent: Agent) -> str:
     return ""
 
 
-@site.route("builder/agent/<int:agent_id>/widget/", "widget")
+@site.route("builder/agent/<int:agent_id>/widget/", "widget", BUILDERS_ONLY)
 def widget_page(request: HttpRequest, agent_id: int) -> HttpResponse:
     agents: Any = site.get_model_admin(Agent)
     agent, data = agents.get_object(request, str(agent_id)), request.POST if request.method == "POST" else None

@@ -57,6 +57,12 @@ def test_a_job_is_recorded_for_whoever_submitted_it(deploy, operator):
     assert log(interface="wizard", kind="agent") == ["command line added agent Support"]
 
 
+def test_an_undeploy_is_recorded(deploy, workspace):
+    deploy(intro="Hi")
+    rest_as("builder", workspace, name="CI").ok("post", "agents/support/undeploy/")
+    assert log(actor="API key CI") == ["API key CI undeployed agent Support (From production)"]
+
+
 def test_a_change_that_passes_the_signals_by_is_still_recorded(operator, connection):
     with audit.watching(operator) as watch:
         Connection.objects.update(model="other")
@@ -76,7 +82,7 @@ def test_a_flood_of_changes_ends_in_a_count(operator, workspace, monkeypatch):
 def test_neither_an_end_users_words_nor_a_key_in_an_address_is_kept(operator, deploy, workspace):
     said = Conversation.objects.create(id="ab12", agent=deploy(intro="Hi"), workspace=workspace, title="I am Ada")
     audit.record(operator, "exported", said, "To https://me:hush@example.com/in?key=hush\0")
-    assert log(action="exported") == ["command line exported conversation ab12 (To https://example.com/in)"]
+    assert log(action="exported") == ["command line exported conversation ab12 (To https://example.com)"]
 
 
 def test_owners_search_and_filter_their_own_workspaces_entries(boss, admin_user, workspace, elsewhere, operator):

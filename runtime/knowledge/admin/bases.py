@@ -15,6 +15,7 @@ from builder.admin.current import caller_of
 from builder.admin.forms.base import ScopedForm
 from builder.admin.forms.options import OPTIONS
 from builder.admin.site import site
+from builder.caller import BUILDERS_ONLY
 from builder.errors import PlatformError
 from builder.models import Connection
 from runtime.knowledge import documents
@@ -78,7 +79,11 @@ class KnowledgeBaseAdmin(ScopedAdmin):
             return contents.view(self, request, self.get_object(request, object_id))
 
         return [
-            path("for-agent/<slug:slug>/", site.admin_view(agents.for_agent), name="knowledge_for_agent"),
+            path(
+                "for-agent/<slug:slug>/",
+                site.admin_view(agents.for_agent, needs=BUILDERS_ONLY),
+                name="knowledge_for_agent",
+            ),
             path("<object_id>/documents/", site.admin_view(documents_page), name="knowledge_knowledgebase_documents"),
             *super().get_urls(),
         ]

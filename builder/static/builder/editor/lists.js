@@ -40,7 +40,8 @@ export function list(schema, values, set, place) {
 
   const adder = items.discriminator ? menu(`Add ${noun}`, items.variants, add) : addButton(`Add ${noun}`, () => add(items));
   // A long list shows each row as its sentence until it is clicked, which also keeps the page quick.
-  const long = values.length > OPEN_ROWS && (items.properties || items.discriminator);
+  const canUnfold = !document.querySelector(".ap-fields:disabled");
+  const long = canUnfold && values.length > OPEN_ROWS && (items.properties || items.discriminator);
   values.forEach((value, index) => addRow(value, place.at(index), long && !place.at(index).problems.length));
   return h("div", { class: "ap-list" }, rows, adder);
 }
