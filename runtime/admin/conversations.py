@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.db.models import Max, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern
 from django.views.decorators.http import require_safe
 
 from builder.admin.base import NAMED_WHEN_DELETING, RecordAdmin
 from builder.admin.current import caller_of, workspace_of
 from builder.admin.site import site
+from builder.caller import OPERATORS_CHANGE
 from builder.errors import NotFound
 from builder.models import Agent
 from runtime.admin import shown
@@ -23,6 +27,7 @@ from runtime.console import export, feedback
 from runtime.console.criteria import Criteria
 from runtime.engine.records import Handoff, Part, Stage, Text, ToolUse
 from runtime.models import Approval, Conversation, SideEffect, Turn
+from runtime.turns import closing, leases
 
 AGENTS_IN_FILTER = 30
 
@@ -63,6 +68,16 @@ class ConversationAdmin(RecordAdmin):
             f"“{call.conversation}” called {call.tool}, and the outcome is not known. Settle it in the inbox first."
             for call in open_calls.select_related("conversation")[:NAMED_WHEN_DELETING]
         ]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [self.row_path("end", self.end, "POST", OPERATORS_CHANGE), *super().get_urls()]
+
+    @transaction.atomic
+    def end(self, request: HttpRequest, conversation: Conversation) -> HttpResponse:
+        for ticket in closing.end(caller_of(request), conversation.pk):
+            leases.extend(ticket, leases.FREE, None)  # This thread runs no turns, so any web process takes it up.
+        messages.success(request, "The conversation has ended.")
+        return redirect("admin:runtime_conversation_change", conversation.pk)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         conversation = self.get_object(request, object_id)

@@ -1,5 +1,6 @@
 """Ending a conversation. Call these in a transaction."""
 
+from builder import audit
 from builder.caller import Caller
 from builder.errors import NotFound
 from runtime import notices
@@ -16,6 +17,7 @@ def end(caller: Caller, conversation_id: str) -> list[Ticket]:
         if not permissions.readable(caller).filter(pk=conversation_id).exists():
             raise NotFound("There is no such conversation.")
         caller.require("operator")
+        audit.record(caller, "ended", f"Conversation {conversation_id}")
     return close(caller, conversation_id)
 
 

@@ -65,3 +65,11 @@ def test_only_its_user_and_staff_can_end_it(api, deploy, connection, client_with
     ):
         assert stranger.post(f"{theirs.path}/end/").status_code == 404
     assert mine.api.post(f"{mine.path}/end/").status_code == api.post(f"{theirs.path}/end/").status_code == 200
+
+
+def test_staff_end_it_from_its_page(client, member, chat, reported):
+    client.force_login(member)
+    page = f"/admin/runtime/conversation/{chat.id}"
+    assert f"{page}/end/" in client.get(f"{page}/change/").text
+    assert "End conversation" not in client.post(f"{page}/end/", follow=True).text
+    assert (chat.send("hi").status_code, reported()) == (410, [chat.id])
