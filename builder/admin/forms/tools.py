@@ -32,7 +32,8 @@ class ToolForm(PartForm):
         else:
             self.fields["name"].required = True
         for name in self.fields.keys() & {"http_headers", "mcp_headers", "webhook_secret"}:
-            text = 'Keep keys and passwords in secrets. <a class="ap-link" href="{}" target="_blank">Add a secret</a>'
+            text = "Keep keys and passwords in secrets. "
+            text += '<a class="ap-link ap-editing" href="{}" target="_blank">Add a secret</a>'
             self.fields[name].help_text = format_html(text, reverse("admin:builder_secret_add"))
 
     def clean(self) -> None:
