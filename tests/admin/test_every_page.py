@@ -71,7 +71,7 @@ def test_a_member_opens_what_is_a_404_to_an_outsider(kind, furnish, workspace, c
     client.force_login(member)
     for url in general + of_row:
         action = url.split("/")[-2]
-        changes_state = action in ("deploy", "undeploy", "duplicate", "archive", "restore")
+        changes_state = action in ("deploy", "undeploy", "duplicate", "archive", "restore", "end")
         expected = 405 if changes_state else 403 if kind.__name__ in read_only.get(action, ()) else 200
         assert client.get(url).status_code == expected, url
 
