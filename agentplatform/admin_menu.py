@@ -48,6 +48,7 @@ PARTS = [
 ]
 WORKSPACE = [
     {"title": "Members", "icon": "badge", "link": reverse_lazy("admin:members")},
+    {"title": "Budgets", "icon": "savings", "link": reverse_lazy("admin:budgets")},
     entry("API keys", "key", "builder_apikey"),
     {"title": "Privacy", "icon": "shield_person", "link": reverse_lazy("admin:privacy")},
     entry("Audit log", "receipt_long", "builder_auditentry"),

@@ -9,6 +9,7 @@ app = Celery(
         "runtime.console.tasks",
         "runtime.knowledge.tasks",
         "runtime.notices.tasks",
+        "runtime.tasks",
         "runtime.privacy.tasks",
     ],
 )
@@ -17,6 +18,8 @@ app.conf.beat_schedule = {
     "sweep": {"task": "builder.tasks.sweep", "schedule": SWEEP_SECONDS},
     "index": {"task": "runtime.knowledge.tasks.index", "schedule": SWEEP_SECONDS},
     "search": {"task": "runtime.console.tasks.index", "schedule": SWEEP_SECONDS},
+    "canaries": {"task": "runtime.tasks.watch_canaries", "schedule": SWEEP_SECONDS},
+    "counts": {"task": "runtime.tasks.forget_counts", "schedule": 600},
     "notices": {"task": "runtime.notices.tasks.deliver", "schedule": 2},
     "retention": {"task": "runtime.privacy.tasks.sweep", "schedule": 300},
 }

@@ -48,7 +48,7 @@ def release(caller: Caller, version: Version, environment: str, terms: Terms) ->
 def news_of(job: Job) -> str:
     assert job.version
     share = f" for {percent}% of conversations" if (percent := job.terms.get("canary")) else ""
-    return f'Version {job.version.number} of "{job.agent}" is live in {job.environment}{share}.'
+    return f"Version {job.version.number} of “{job.agent}” is live in {job.environment}{share}."
 
 
 def is_served(agent: Agent | None, spec: AgentSpec, environment: str) -> bool:
@@ -76,11 +76,21 @@ def start_canary(version: Version, percent: int) -> None:
         Canary.objects.create(**place, version=version, against=live.version, percent=percent)
 
 
+def mark_of(live: Deployment) -> str:
+    canary = live.running_canary().first()
+    return f"canary {canary.pk}" if canary else f"version {live.version_id}"
+
+
 @transaction.atomic
-def roll_back(caller: Caller, agent: Agent, environment: str = Environment.PRODUCTION) -> Version:
-    """End the canary if there is one, or else go back one deploy. Returns what is then live. The draft stays."""
+def roll_back(caller: Caller, agent: Agent, environment: str = Environment.PRODUCTION, seen: str = "") -> Version:
+    """End the canary if there is one, or else go back one deploy. Returns what is then live. The draft stays.
+
+    `seen` is the `mark_of` the deployment as a page showed it, so that a second click does not go back further.
+    """
     caller.require("builder")
     live = deployment_of(agent, environment)
+    if seen and seen != mark_of(live):
+        raise Conflict("What is live has changed since this page was opened, so nothing was rolled back.")
     if not live.end_canary(f"Rolled back by {caller.name}."):
         if not live.earlier:
             raise Conflict(f'"{agent}" has had no version in {environment} before version {live.version.number}.')

@@ -1,6 +1,7 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
+from runtime import budgeting
 from runtime.channels import actions, api, intents, page, widget
 from runtime.notices.api import NoticeViewSet, RecipientViewSet
 
@@ -22,5 +23,6 @@ urlpatterns = [
     path("", include("runtime.console.urls")),
     path("api/v1/", include(router.urls)),
     path("api/v1/", include("runtime.evaluation.api")),
+    path("api/v1/budgets/", budgeting.BudgetsView.as_view()),
     path("", include("runtime.workbench.urls")),
 ]

@@ -2,20 +2,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 
-from builder import drafts, pipeline
-from builder.admin import deploying, display, overview, vocabulary
+from builder import drafts, pipeline, releasing
+from builder.admin import changes, deploying, display, overview, vocabulary
 from builder.admin.base import ScopedAdmin
 from builder.admin.current import caller_of
 from builder.admin.forms.agents import AgentForm, NewAgentForm, UploadForm, first_task
 from builder.admin.site import site
 from builder.errors import PlatformError
 from builder.importers import reading
-from builder.models import Agent
+from builder.models import Agent, Deployment, Environment
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -23,7 +23,7 @@ class StateFilter(admin.SimpleListFilter):
     STATES: dict[str, tuple[str, dict[str, Any]]] = {
         "production": ("Live in production", {"deployments__environment": "production"}),
         "test": ("Live in test", {"deployments__environment": "test"}),
-        "undeployed": ("Not deployed", {"deployments": None, "archived_at": None}),
+        "undeployed": ("Not deployed", {"is_deployed": False, "archived_at": None}),
         "archived": ("Archived", {"archived_at__isnull": False}),
     }
 
@@ -36,7 +36,7 @@ class StateFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Agent]) -> QuerySet[Agent]:
         _, wanted = self.STATES.get(self.value() or "", ("", {"archived_at": None}))
-        return queryset.filter(**wanted)
+        return queryset.alias(is_deployed=Exists(Deployment.objects.filter(agent=OuterRef("pk")))).filter(**wanted)
 
 
 @admin.register(Agent, site=site)
@@ -81,13 +81,18 @@ class AgentAdmin(ScopedAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         response = super().change_view(request, object_id, *args, **kwargs)
-        if response.status_code == 302 and (environment := request.POST.get("_deploy")):
-            deploying.deploy(request, self.get_object(request, object_id), environment)
+        if response.status_code == 302 and (target := request.POST.get("_deploy")):
+            return deploying.deploy(request, self.get_object(request, object_id), target)
+        if response.status_code == 302 and "_evaluate" in request.POST:
+            return deploying.follow(request, pipeline.evaluate(caller_of(request), self.get_object(request, object_id)))
         return response
 
     def obstacles(self, request: HttpRequest, rows: Sequence[Agent]) -> list[str]:
         used = set(
-            self.get_queryset(request).filter(conversations__isnull=False).values_list("pk", flat=True).distinct()
+            self.get_queryset(request)
+            .filter(conversations__environment__in=Environment.values)
+            .values_list("pk", flat=True)
+            .distinct()
         )
         return [f"“{agent}” has conversations, so it can only be archived." for agent in rows if agent.pk in used]
 
@@ -95,6 +100,9 @@ class AgentAdmin(ScopedAdmin):
         return [
             path("upload/", site.admin_view(self.upload), name="builder_agent_upload"),
             self.row_path("download", self.download, "GET"),
+            self.row_path("changes", self.changes, "GET"),
+            self.row_path("rollback", self.roll_back, "POST"),
+            self.row_path("promote", self.promote, "POST"),
             self.row_path("undeploy", self.undeploy, "POST"),
             self.row_path("duplicate", self.duplicate, "POST"),
             self.row_path("archive", self.archive, "POST"),
@@ -107,13 +115,10 @@ class AgentAdmin(ScopedAdmin):
         if form.is_valid():
             try:
                 found = reading.read(caller := caller_of(request), form.content(), form.cleaned_data["slug"])
-                job = pipeline.wait(found.apply(caller, form.cleaned_data["environment"]))
+                return deploying.follow(request, found.apply(caller, form.cleaned_data["environment"]))
             except PlatformError as error:
                 for line in error.message.splitlines():
                     form.add_error("file", line)
-            else:
-                deploying.announce(request, job)
-                return redirect("admin:builder_agent_change", job.agent_id)
         lead = "The agent in the file is created and deployed. If you have one with its slug, the file replaces it."
         return self.page(
             request,
@@ -126,6 +131,21 @@ class AgentAdmin(ScopedAdmin):
 
     def download(self, request: HttpRequest, agent: Agent) -> HttpResponse:
         return deploying.agent_file(drafts.spec_of(agent), agent.slug)
+
+    def changes(self, request: HttpRequest, agent: Agent) -> HttpResponse:
+        live, version = drafts.exported(agent, request.GET.get("environment"))
+        title = f"What the draft changes in version {version.number}" if version else "What the draft changes"
+        shown = changes.shown(live, drafts.spec_of(agent))
+        return self.page(request, "admin/releases/draft_changes.html", agent, title=title, changes=shown)
+
+    def roll_back(self, request: HttpRequest, agent: Agent) -> HttpResponse:
+        environment = request.POST.get("environment", "")
+        version = releasing.roll_back(caller_of(request), agent, environment, request.GET.get("seen", ""))
+        messages.success(request, f"Rolled back. Version {version.number} is live in {environment}.")
+        return redirect(display.url_of(agent))
+
+    def promote(self, request: HttpRequest, agent: Agent) -> HttpResponse:
+        return deploying.follow(request, pipeline.promote(caller_of(request), agent))
 
     def undeploy(self, request: HttpRequest, agent: Agent) -> HttpResponse:
         if (environment := request.POST.get("environment")) not in [e.environment for e in agent.deployments.all()]:

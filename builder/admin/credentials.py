@@ -34,7 +34,7 @@ class ConnectionForm(KeyedForm):
 
     class Meta:
         model = Connection
-        fields = ["name", "provider", "base_url", "model", "is_default"]
+        fields = ["name", "provider", "base_url", "model", "is_default", "input_price", "output_price"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -73,7 +73,8 @@ class ConnectionAdmin(KeyedAdmin):
     search_fields = ["name", "model"]
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", "provider", *self.key_fields(obj), *provider_options(), "model", "is_default"]
+        rest = ["model", "is_default", ("input_price", "output_price")]
+        return ["name", "provider", *self.key_fields(obj), *provider_options(), *rest]
 
     @property
     def conditional_fields(self) -> dict[str, str]:

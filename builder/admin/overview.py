@@ -4,7 +4,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from builder import drafts, links
+from builder import drafts, links, releasing
 from builder.admin import display
 from builder.errors import Invalid
 from builder.models import STEP_MODELS, Agent, Environment, Package, Step
@@ -43,6 +43,9 @@ def environment_of(agent: Agent, environment: Environment, draft: AgentSpec | No
                 "when": display.ago(live.deployed_at),
                 "differs": draft is None or live.version.spec != draft,
                 "chat_url": display.chat_url(agent, environment),
+                "canary": live.running_canary().select_related("version").first(),
+                "previous": agent.versions.filter(pk__in=live.earlier[-1:]).defer("data").first(),
+                "mark": releasing.mark_of(live),
             }
     return state
 

@@ -1,5 +1,7 @@
 """Versions and deployments. Both are only ever made by the pipeline."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -7,26 +9,28 @@ from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.urls import URLPattern
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from builder.admin import deploying, display
+from builder.admin import changes, deploying, display
 from builder.admin.base import RecordAdmin, ScopedAdmin
 from builder.admin.current import workspace_of
 from builder.admin.forms.agents import environment_field
 from builder.admin.forms.schemas import schema_of
 from builder.admin.site import site
+from builder.errors import Invalid
 from builder.models import Agent, Deployment, Environment, Version
 from builder.spec.agent import AgentSpec
+
+VERSIONS_TO_COMPARE = 100
 
 
 @admin.register(Version, site=site)
 class VersionAdmin(RecordAdmin):
     about = "Deploying a changed draft makes a version. It never changes, so you can always go back to it."
     when_empty = "Open an agent and press Deploy."
-    list_display = ["version", "live", "author", "made"]
-    search_fields = ["agent__name", "author"]
+    list_display = ["version", "note", "live", "author", "made"]
+    search_fields = ["agent__name", "author", "note"]
     linked_by = ("agent",)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -50,6 +54,14 @@ class VersionAdmin(RecordAdmin):
         version = self.get_object(request, object_id)
         outline = {"schema": schema_of(AgentSpec), "value": version.data}
         context = {"outline": outline, "live": self.live(version), "environments": Environment.values}
+        others = version.agent.versions.exclude(pk=version.pk).defer("data")
+        since = request.GET.get("since", "")
+        if other := others.filter(
+            number=int(since) if re.fullmatch("[0-9]{1,9}", since) else version.number - 1
+        ).first():
+            with suppress(Invalid):  # One of them names a plugin's tool that is gone.
+                context |= {"other": other, "changes": changes.shown(other.spec, version.spec)}
+        context["others"] = others[:VERSIONS_TO_COMPARE]
         return self.page(request, "admin/builder/version/page.html", version, **context)
 
     def get_urls(self) -> list[URLPattern]:
@@ -57,8 +69,7 @@ class VersionAdmin(RecordAdmin):
         return [*own, *super().get_urls()]
 
     def deploy(self, request: HttpRequest, version: Version) -> HttpResponse:
-        deploying.deploy(request, version.agent, request.POST.get("environment", ""), version)
-        return redirect(display.url_of(version.agent))
+        return deploying.deploy(request, version.agent, request.POST.get("environment", ""), version)
 
     def download(self, request: HttpRequest, version: Version) -> HttpResponse:
         return deploying.agent_file(version.spec, f"{version.agent.slug}-v{version.number}")
@@ -110,8 +121,7 @@ class DeploymentAdmin(ScopedAdmin):
         form: Any = NewDeploymentForm(request.POST or None)
         form.fields["agent"].queryset = Agent.objects.within(workspace_of(request).pk)
         if form.is_valid():
-            deploying.deploy(request, **form.cleaned_data)
-            return redirect("admin:builder_deployment_changelist")
+            return deploying.deploy(request, form.cleaned_data["agent"], form.cleaned_data["environment"])
         return self.page(request, "admin/form_page.html", title="Deploy an agent", form=form, submit="Deploy")
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -119,7 +129,6 @@ class DeploymentAdmin(ScopedAdmin):
         form: Any = DeploymentForm(request.POST or None, initial={"version": live.version})
         form.fields["version"].queryset = live.agent.versions.defer("data")
         if form.is_valid():
-            deploying.deploy(request, live.agent, live.environment, form.cleaned_data["version"])
-            return redirect("admin:builder_deployment_changelist")
+            return deploying.deploy(request, live.agent, live.environment, form.cleaned_data["version"])
         title = self.deployment(live)
         return self.page(request, "admin/builder/deployment/page.html", live, title=title, form=form, submit="Deploy")

@@ -39,7 +39,19 @@ class ConnectionSerializer(KeyedSerializer):
 
     class Meta:
         model = Connection
-        fields = ["name", "provider", "base_url", "model", "options", "is_default", "key", "has_key", "created_at"]
+        fields = [
+            "name",
+            "provider",
+            "base_url",
+            "model",
+            "options",
+            "is_default",
+            "input_price",
+            "output_price",
+            "key",
+            "has_key",
+            "created_at",
+        ]
 
     def update(self, instance: Any, validated_data: Any) -> Any:
         if validated_data.get("provider", instance.provider) != instance.provider:

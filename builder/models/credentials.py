@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
 
 from builder import addresses, crypto
@@ -14,11 +15,16 @@ from builder.models.workspaces import Scoped, Stageable
 from builder.registry import HUB_ID, PROVIDERS, ProviderInfo, Trial
 from builder.services import ServiceInfo
 from builder.spec.base import suggestion
-lazy from builder.models.releases import Deployment
+lazy from builder.models.releases import Canary, Deployment
 
 
 def provider_choices() -> list[tuple[str, str]]:
     return [(provider.name, provider.label) for provider in PROVIDERS.values()]
+
+
+def price(help_text: str) -> models.FloatField[float | None, float | None]:
+    bounds = [MinValueValidator(0), MaxValueValidator(100_000)]
+    return models.FloatField(null=True, blank=True, validators=bounds, help_text=help_text)
 
 
 def check_local_model(caller: Caller, model: str) -> None:
@@ -127,6 +133,8 @@ class Connection(Stageable, Keyed):
     model = models.CharField("default model", max_length=200, blank=True, help_text="For agents that name no model.")
     options = models.JSONField(default=dict, blank=True, help_text="The settings that only this provider has.")
     is_default = models.BooleanField("default", default=False, help_text="For agents that name no connection.")
+    input_price = price("In US dollars for a million tokens. Empty: the list price, if the model has a known one.")
+    output_price = price("Likewise. Give both, or neither.")
 
     class Meta:
         ordering = ["name"]
@@ -157,6 +165,8 @@ class Connection(Stageable, Keyed):
         if self.info.needs_key and not self.sealed_key:
             raise Invalid(Problem(("key",), "This provider needs a key."))
         self.clean_options()
+        if (self.input_price is None) != (self.output_price is None):
+            raise Invalid(Problem(("output_price",), "Give both prices, or neither."))
         if self.info.in_process:
             with Invalid.at("model"):
                 self.clean_local_model(caller)
@@ -203,7 +213,10 @@ class Connection(Stageable, Keyed):
 
     def check_unused(self, change: str) -> None:
         """Raises `Conflict` if a deployed agent would lose its model."""
-        deployments = Deployment.objects.within(self.workspace_id).select_related("version", "agent")
+        served = (Deployment.objects.all(), Canary.objects.filter(ended_at=None))
+        deployments = [
+            row for rows in served for row in rows.within(self.workspace_id).select_related("version", "agent")
+        ]
         names = {self.name, ""} if self.is_default and change == "deleted" else {self.name}
         if users := sorted({each.agent.name for each in deployments if names & set(each.version.connections)}):
             raise Conflict(f'"{self.name}" cannot be {change} while deployed agents use it: {", ".join(users[:10])}.')

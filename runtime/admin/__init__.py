@@ -1,6 +1,25 @@
-from runtime.admin import conversations, feedback, home, inbox, intents, live, memory, notices, privacy, tools, widget
+from runtime.admin import (
+    budgets,
+    canaries,
+    conversations,
+    feedback,
+    home,
+    inbox,
+    intents,
+    live,
+    memory,
+    notices,
+    playground,
+    privacy,
+    runs,
+    tools,
+    traces,
+    widget,
+)
 
 __all__ = [
+    "budgets",
+    "canaries",
     "conversations",
     "feedback",
     "home",
@@ -9,7 +28,10 @@ __all__ = [
     "live",
     "memory",
     "notices",
+    "playground",
     "privacy",
+    "runs",
     "tools",
+    "traces",
     "widget",
 ]

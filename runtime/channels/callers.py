@@ -1,8 +1,6 @@
 """Who is talking: an API key, a member, or a visitor whom only a signed cookie or a widget's pass identifies."""
 
 import secrets
-import time
-from collections import Counter
 from http.cookies import SimpleCookie
 
 from django.conf import settings
@@ -13,11 +11,11 @@ from django.core import signing
 from django.http import HttpRequest
 from rest_framework.authentication import CSRFCheck
 
-from builder import access, limits
+from builder import access
 from builder.caller import Caller
-from builder.errors import Forbidden, NotFound, PlatformError, Unauthenticated
+from builder.errors import Forbidden, NotFound, Unauthenticated
 from builder.models import Workspace
-from runtime.channels import passes
+from runtime.channels import passes, rates
 from runtime.turns.permissions import SIGN_IN
 
 VISITOR_COOKIE = "agentplatform_visitor"
@@ -26,6 +24,8 @@ VISITOR_COOKIE = "agentplatform_visitor"
 def identify(request: HttpRequest, *, new_visitor: str = "") -> Caller:
     """`new_visitor` is the id for somebody who has none yet. Without it, they get `Unauthenticated`."""
     if caller := access.key_holder(request):
+        if request.method == "POST":
+            rates.count(request, caller)
         return caller
     if passes.HEADER in request.META:  # Before the login: in a widget, staff are visitors too.
         return admitted(request, passes.holder(request.META[passes.HEADER]))
@@ -72,7 +72,7 @@ def visitor(request: HttpRequest, workspace: str, known_as: str) -> Caller:
 def admitted(request: HttpRequest, visitor: Caller) -> Caller:
     if request.method == "POST":
         check_origin(request)
-        THROTTLE.count(f"{visitor.workspace_id}:{visitor.id}", request.META.get("REMOTE_ADDR", ""))
+        rates.count(request, visitor)
     return visitor
 
 
@@ -92,25 +92,3 @@ def visitor_cookie(known_as: str) -> SimpleCookie:
     flags = {"httponly": True, "samesite": "Lax", "secure": settings.SESSION_COOKIE_SECURE}
     cookie[VISITOR_COOKIE].update({"path": settings.SESSION_COOKIE_PATH, "max-age": 365 * 86_400, **flags})  # type: ignore[arg-type]
     return cookie
-
-
-class Throttle:
-    """Counts visitors' requests by the minute. Cookies cost nothing, so addresses are counted too."""
-
-    def __init__(self) -> None:
-        self.minute = 0
-        self.counts: Counter[str] = Counter()
-
-    def count(self, known_as: str, address: str) -> None:
-        if (minute := int(time.monotonic() // 60)) != self.minute:
-            self.minute, self.counts = minute, Counter()
-        if (
-            self.counts[known_as] >= limits.VISITOR_REQUESTS_PER_MINUTE
-            or self.counts[address] >= limits.ADDRESS_REQUESTS_PER_MINUTE
-        ):
-            raise PlatformError("That is too many messages. Please wait a minute.", code="rate_limited", status=429)
-        # Refused requests are not counted, or one visitor could shut out all who share the address.
-        self.counts.update([known_as, address])
-
-
-THROTTLE = Throttle()

@@ -10,6 +10,7 @@ from builder import audit
 from builder.caller import Caller
 from builder.models import Canary
 from runtime.models import Tally
+from runtime.notices import Event, notify
 
 LEAST_FAILURES = 5
 LEAST_RATIO = 1.5
@@ -30,9 +31,6 @@ class Side:
     tokens: int
     cost: float
     unpriced_tokens: int
-
-    def per_turn(self, amount: float) -> float | None:
-        return amount / self.turns if self.turns else None
 
 
 def sides(canary: Canary) -> tuple[Side, Side]:
@@ -66,4 +64,6 @@ def watch() -> None:
 @transaction.atomic
 def roll_back(canary: Canary, cause: str) -> None:
     if Canary.objects.filter(pk=canary.pk).end(cause):
+        path = f"/admin/builder/canary/{canary.pk}/change/"
         audit.record(Caller.system(canary.workspace_id), "rolled back the canary", canary.version, cause)
+        notify(canary.agent, Event.CANARY_ROLLED_BACK, f"{canary.version} was rolled back", cause, path=path)

@@ -104,6 +104,8 @@ class Rehearsal:
 def blank_inputs(workspace_id: int, agent_id: int, program: Program) -> Inputs:
     """Runs on the database thread."""
     budgets = Workspace.objects.get(pk=workspace_id).budgets
-    row = ConversationRow("0" * 32, workspace_id, agent_id, TRIAL, "key", "", "open", "{}", 0, 0, budgets, None, None)
+    row = ConversationRow(
+        "0" * 32, workspace_id, agent_id, TRIAL, "key", "", "open", "{}", 0, 0, "", budgets, None, None
+    )
     endpoints = {name: found for name in {"", *program.connections} if (found := store.endpoint(workspace_id, name))}
     return Inputs(row, {}, endpoints, {})

@@ -4,7 +4,7 @@ from runtime.models.conversations import Conversation, Turn
 from runtime.models.feedback import Feedback
 from runtime.models.intents import Intent
 from runtime.models.search import Stretch
-from runtime.models.usage import Spending, Tally
+from runtime.models.usage import RequestCount, Spending, Tally
 from runtime.models.users import Remembered
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Notice",
     "Recipient",
     "Remembered",
+    "RequestCount",
     "SideEffect",
     "Spending",
     "Stretch",

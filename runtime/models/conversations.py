@@ -6,11 +6,16 @@ from typing import Any
 import msgspec
 from django.db import models
 
-from builder.models import Agent, Environment, Version
+from builder.models import TRIAL, Agent, Environment, Version
 from builder.models.workspaces import Scoped
 from runtime.engine import traces
 from runtime.engine.records import TurnRecord
 from runtime.engine.state import decode_state
+
+
+def restrict_unless_trial(collector: Any, field: Any, conversations: Any, using: str) -> None:
+    models.CASCADE(collector, field, conversations.filter(environment=TRIAL), using)
+    models.RESTRICT(collector, field, conversations.exclude(environment=TRIAL), using)
 
 
 class Conversation(Scoped):
@@ -25,7 +30,7 @@ class Conversation(Scoped):
         TERMINAL = "terminal", "Terminal"
 
     id = models.CharField(primary_key=True, max_length=32, editable=False)
-    agent = models.ForeignKey(Agent, models.RESTRICT, related_name="conversations", db_index=False)
+    agent = models.ForeignKey(Agent, restrict_unless_trial, related_name="conversations", db_index=False)
     environment = models.CharField(max_length=20, choices=Environment)
     channel = models.CharField(max_length=10, choices=Channel)
     user = models.CharField(max_length=200, blank=True, help_text="Unique within the channel.")

@@ -74,3 +74,18 @@ class Spending(models.Model):
 
     def __str__(self) -> str:
         return f"{self.tokens} tokens on {self.day}"
+
+
+class RequestCount(models.Model):
+    """For rate limits: somebody's requests in a few seconds. The worker deletes it after some minutes."""
+
+    who = models.CharField(max_length=250)
+    slot = models.BigIntegerField(help_text="When those seconds began, in Unix time.")
+    writer = models.IntegerField(default=0)
+    requests = counter()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["who", "slot", "writer"], name="one_request_count")]
+
+    def __str__(self) -> str:
+        return self.who

@@ -5,7 +5,7 @@ from typing import Any
 from django.utils.http import urlencode
 
 from builder import access, links
-from builder.models import Agent, Environment
+from builder.models import Agent, Environment, Workspace
 from runtime.models import Conversation, Notice, Recipient
 from runtime.models.notices import Event
 
@@ -13,7 +13,7 @@ __all__ = ["Event", "conversation_ended", "notify", "notify_about"]
 
 
 def notify(
-    agent: Agent,
+    about: Agent | Workspace,
     event: Event,
     subject: str,
     text: str = "",
@@ -28,19 +28,20 @@ def notify(
     `path` is the admin page to open, below the public address; by default the agent's. `data` is for webhooks. Of the
     notices with the same event, agent and `once`, only the first is sent.
     """
-    recipients = [each for each in Recipient.objects.within(agent.workspace_id) if event in each.events]
+    agent, workspace = (about, about.workspace) if isinstance(about, Agent) else (None, about)
+    recipients = [each for each in Recipient.objects.within(workspace.pk) if event in each.events]
     if not recipients:
         return
-    path, workspace = path or f"/admin/builder/agent/{agent.pk}/change/", agent.workspace.slug
-    url = links.absolute(f"{path}?{urlencode({access.WORKSPACE: workspace})}")
+    path = path or f"/admin/builder/agent/{about.pk}/change/"
+    url = links.absolute(f"{path}?{urlencode({access.WORKSPACE: workspace.slug})}")
     content = {
-        "workspace_id": agent.workspace_id,
+        "workspace_id": workspace.pk,
         "conversation_id": conversation_id,
         "event": event,
-        "once": once and f"{agent.pk}:{once}",
+        "once": once and f"{agent and agent.pk}:{once}",
         "subject": " ".join(subject.split())[:300],
         "text": text,
-        "data": {"workspace": workspace, "agent": agent.slug, "url": url, **data},
+        "data": {"workspace": workspace.slug, "agent": agent and agent.slug, "url": url, **data},
     }
     Notice.objects.bulk_create([Notice(recipient=each, **content) for each in recipients], ignore_conflicts=True)
 

@@ -70,6 +70,8 @@ class Endpoint:
     private: bool = False
     """Whether the operator allows its address to be a private one."""
     options: Mapping[str, str] = field(default_factory=dict)
+    prices: tuple[float, float] | None = None
+    """Its own, in dollars for a million tokens of input and of output."""
 
     def option(self, name: str) -> str:
         return self.options.get(name) or next(o.default for o in PROVIDERS[self.provider].options if o.name == name)

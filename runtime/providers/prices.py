@@ -16,6 +16,8 @@ listings: dict[tuple[str, str, str], ModelInfo | None] = {}
 
 async def cost(endpoint: Endpoint, model: str, reply: Reply) -> float | None:
     """In US dollars, or None if the price is unknown."""
+    if endpoint.prices:
+        return (reply.usage.prompt * endpoint.prices[0] + reply.usage.completion * endpoint.prices[1]) / 1e6
     info = PROVIDERS[endpoint.provider]
     if info.free:
         return 0

@@ -9,15 +9,18 @@ from typing import NamedTuple
 from django.utils import timezone
 
 from builder.errors import PlatformError
+from builder.models import Agent, Workspace
 from builder.spec.agent import Profile
 from builder.spec.budgets import Budget, Budgets
 from runtime.engine.records import Spent
 from runtime.models import Spending
+from runtime.notices import Event, notify
 from runtime.turns import sql
 from runtime.turns.tickets import ConversationRow
 
 UNKNOWN_PRICE = 50 / 1e6
 """In dollars a token. Above nearly every list price, so that a model with none cannot slip past a budget."""
+MARKS = {0.8: (Event.BUDGET_LOW, "is 80% used"), 1: (Event.BUDGET_SPENT, "is spent")}
 
 
 class Account(NamedTuple):
@@ -99,8 +102,27 @@ def charge(row: ConversationRow, agent: Profile, spent: Spent) -> None:
     if row.channel == "visitor":
         accounts.append(Account(row.workspace_id, row.agent_id, row.channel))
     day = timezone.now().date().isoformat()
-    amounts = {"tokens": spent.tokens, "dollars": spent.cost + spent.unpriced_tokens * UNKNOWN_PRICE}
-    sql.add(Spending, [{**account._asdict(), "day": day} for account in accounts], amounts)
+    tokens, dollars = spent.tokens, spent.cost + spent.unpriced_tokens * UNKNOWN_PRICE
+    sql.add(
+        Spending, [{**account._asdict(), "day": day} for account in accounts], {"tokens": tokens, "dollars": dollars}
+    )
+    for limit in limits_of(row, agent):
+        if not limit.account.user:
+            warn(limit, tokens, dollars)
+
+
+def warn(limit: Limit, tokens: int, dollars: float) -> None:
+    """Tell staff if the amounts that were just charged took the budget past a mark."""
+    account, budget = limit.account, limit.budget
+    all_tokens, all_dollars = account.used(budget)
+    before, after = budget.share(all_tokens - tokens, all_dollars - dollars), budget.share(all_tokens, all_dollars)
+    for mark, (event, news) in MARKS.items():
+        if before < mark <= after:
+            about = (
+                Agent.objects.get(pk=account.agent) if account.agent else Workspace.objects.get(pk=account.workspace_id)
+            )
+            once = f"{account.channel} {budget} {budget.first_day(timezone.now().date())}"
+            notify(about, event, f"{about}: {limit.whose} of {budget} {news}", path="/admin/budgets/", once=once)
 
 
 def settle(row: ConversationRow, agent: Profile, spent: Spent) -> str:

@@ -54,7 +54,7 @@ def check_takes_part(caller: Caller, row: ConversationRow | None) -> Conversatio
 
 def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Program]:
     """The id and the live program of an agent that the caller may talk to."""
-    if environment not in Environment.values and (environment != TRIAL or caller.kind != "member"):
+    if environment not in Environment.values and (environment != TRIAL or not caller.has("builder")):
         raise PlatformError(f"environment: must be {' or '.join(Environment.values)}")
     found = sql.rows(
         """SELECT a.id, d.version_id FROM builder_agent a JOIN builder_deployment d ON d.agent_id = a.id

@@ -106,15 +106,17 @@ def endpoint(workspace_id: int, name: str) -> Endpoint | None:
     """The connection of that name, or the default one if the name is empty."""
     found = rows(
         f"""SELECT name, provider, base_url, sealed_key, model, options, EXISTS (
-                SELECT 1 FROM builder_privateorigin p WHERE p.workspace_id = c.workspace_id AND p.origin = c.origin)
+                SELECT 1 FROM builder_privateorigin p WHERE p.workspace_id = c.workspace_id AND p.origin = c.origin),
+                input_price, output_price
             FROM builder_connection c
             WHERE workspace_id = %s AND staged_by_id IS NULL AND {"name" if name else "is_default"} = %s""",
         [workspace_id, name or True],
     )
-    for name, provider, base_url, sealed_key, model, options, private in found:
+    for name, provider, base_url, sealed_key, model, options, private, *prices in found:
         url = base_url or PROVIDERS[provider].default_url
         key = crypto.unseal(sealed_key)
-        return Endpoint(name, provider, url, key, model, bool(private), msgspec.json.decode(options))
+        own = None if None in prices else (prices[0], prices[1])
+        return Endpoint(name, provider, url, key, model, bool(private), msgspec.json.decode(options), own)
     return None
 
 

@@ -1,16 +1,14 @@
 import pytest
 
 from builder.models import ApiKey
-from runtime.channels import callers
 from runtime.models import Spending
 from tests.support.acting import decide, listed, paused
 from tests.support.shop import call
 
 
 @pytest.fixture
-def cast(server, client, client_at, workspace, elsewhere, owner, member, outsider, deploy, monkeypatch):
+def cast(server, client, client_at, workspace, elsewhere, owner, member, outsider, deploy):
     """A client for each name, once `support` is deployed."""
-    monkeypatch.setattr(callers, "THROTTLE", callers.Throttle())
 
     def signed_in(user):
         client.cookies.clear()

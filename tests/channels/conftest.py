@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from runtime.channels import callers
+from runtime.channels import rates
 from tests.support.acting import pool, refunds, shop  # noqa: F401
 from tests.support.clients import Api
 from tests.support.notices import tell, webhook  # noqa: F401
@@ -30,7 +30,6 @@ def client_with(server):
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     """Visitors' requests are counted afresh, in a minute that passes only when a test sets `seconds`."""
-    clock = SimpleNamespace(seconds=0, monotonic=lambda: clock.seconds)
-    monkeypatch.setattr(callers, "time", clock)
-    monkeypatch.setattr(callers, "THROTTLE", callers.Throttle())
+    clock = SimpleNamespace(seconds=0, time=lambda: clock.seconds)
+    monkeypatch.setattr(rates, "time", clock)
     return clock

@@ -26,6 +26,8 @@ class Command(PlatformCommand):
         parser.add_argument(
             "--default", action="store_const", const=True, dest="is_default", help="make it the default"
         )
+        for side in ("input", "output"):
+            parser.add_argument(f"--{side}-price", metavar="USD", help="for a million tokens; default: the list price")
         add_workspace_option(parser)
 
     def run(self, **options: Any) -> None:
@@ -43,7 +45,7 @@ class Command(PlatformCommand):
         self.stdout.write("\n".join([trial.message, *trial.models]))
 
     def store(self, options: dict[str, Any]) -> None:
-        fields = ("name", "provider", "base_url", "model", "is_default")
+        fields = ("name", "provider", "base_url", "model", "is_default", "input_price", "output_price")
         data = {field: options[field] for field in fields if options[field] is not None}
         key = read_hidden("API key (Enter for none, or to keep the stored one): ")
         with transaction.atomic():

@@ -14,6 +14,9 @@ from agentplatform.management.base import PlatformCommand
 from builder import tasks
 lazy from runtime.knowledge import indexing
 
+THREADS = 8
+"""An agent's tests hold one for as long as its model takes."""
+
 
 class Command(PlatformCommand):
     is_watched = False
@@ -32,7 +35,7 @@ class Command(PlatformCommand):
             return
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load the admin and the API.
         quiet: Any = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
-        app.WorkController(pool_cls="solo", concurrency=1, ready_callback=begin, **quiet).start()
+        app.WorkController(pool_cls="threads", concurrency=THREADS, ready_callback=begin, **quiet).start()
 
 
 def begin(consumer: object) -> None:

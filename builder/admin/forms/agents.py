@@ -47,13 +47,17 @@ class AgentForm(ProfileForm):
     @staticmethod
     def fieldsets(agent: Agent) -> list[Any]:
         profile = layout.fieldset("Profile and access", [*layout.NAMING, *layout.profile()])
-        return [*layout.model(draft), profile] if (draft := first_task(agent)) else [profile]
+        rest = [profile, layout.fieldset("Tests and budgets", layout.SAFEGUARDS)]
+        return [*layout.model(draft), *rest] if (draft := first_task(agent)) else rest
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         agent = self.instance
         self.profile = Section(
-            self, Profile, {**agent.config, "name": agent.name, "slug": agent.slug}, ["name", "slug", *layout.profile()]
+            self,
+            Profile,
+            {**agent.config, "name": agent.name, "slug": agent.slug},
+            ["name", "slug", *layout.profile(), *layout.SAFEGUARDS],
         )
         self.intro = Intro(agent)
         self.fields["intro"] = field_for(settings_of(ShortForm)["intro"].schema, {}, self.intro.text, Options(0))

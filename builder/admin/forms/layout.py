@@ -23,6 +23,7 @@ MODEL: list[Any] = [
     "knowledge",
     ("model_temperature", "history"),
 ]
+SAFEGUARDS = ["tests", "budget", "user_budget"]
 TEAMWORK = ["start", "handoffs", "pipelines"]
 """These name members, so they are shown once there are some."""
 
@@ -42,7 +43,7 @@ def others(kind: type[Spec], *placed: Any, opened: str = "") -> list[str]:
 
 def profile() -> list[str]:
     """The widget has a page of its own."""
-    return [name for name in others(Profile, *NAMING) if not name.startswith("widget_")]
+    return [name for name in others(Profile, *NAMING, *SAFEGUARDS) if not name.startswith("widget_")]
 
 
 def model(draft: RoleDraft | None) -> Fieldsets:

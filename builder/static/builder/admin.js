@@ -1,4 +1,5 @@
 // What every admin page can use. The content security policy allows no inline scripts, so markup asks by attribute.
+import "./details.js";
 import { move } from "./editor/dom.js";
 import { mountEditor } from "./editor/editor.js";
 import { mountMentions } from "./editor/mentions.js";

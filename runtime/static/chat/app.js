@@ -7,7 +7,7 @@ import { Header } from "./views/header.js";
 import { Sidebar } from "./views/sidebar.js";
 
 /** `control` ends the header. `escape` is for that key when there is nothing to stop, and `answered` for each reply. */
-export function mountApp(config, store, { control, escape, answered }) {
+export function mountApp(config, store, { control, escape, answered, changed }) {
   const api = new Api(config);
   const open = (id) => chat.open(id);
   const main = element("main");
@@ -22,7 +22,10 @@ export function mountApp(config, store, { control, escape, answered }) {
     rate: (turn, feedback) => chat.rate(turn, feedback),
     startNew: () => open(null),
     moved: (position) => header.showPosition(position),
-    changed: () => sidebar.refresh(chat.id),
+    changed: () => {
+      sidebar.refresh(chat.id);
+      changed?.();
+    },
     answered,
   });
   const chat = new Chat(api, store, view);

@@ -1,0 +1,67 @@
+"""A workspace's budgets and how much of them is used, for the admin and the API."""
+
+from contextlib import suppress
+from typing import Any, cast
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from builder import audit
+from builder.api.schema import spec_body
+from builder.caller import OWNERS_CHANGE, Caller
+from builder.errors import Invalid
+from builder.models import Deployment, Environment, Workspace
+from builder.spec.budgets import Budget, Budgets
+from runtime.turns.budgets import Account, of_workspace
+
+
+def current(workspace_id: int) -> Budgets:
+    return of_workspace(Workspace.objects.get(pk=workspace_id).budgets)
+
+
+def change(caller: Caller, data: Any) -> None:
+    caller.require("owner")
+    budgets, workspace = Budgets.parse(data), Workspace.objects.get(pk=caller.workspace_id)
+    Workspace.objects.filter(pk=workspace.pk).update(budgets=budgets.model_dump_json(exclude_defaults=True))
+    detail = f"{budgets.budget or 'none'} in all; {budgets.user_budget or 'none'} for each user"
+    audit.record(caller, "set the budgets of", workspace, detail)
+
+
+def usage(workspace_id: int) -> list[dict[str, Any]]:
+    """Of the workspace's budget, and of each that an agent has in production."""
+    live = Deployment.objects.within(workspace_id).filter(environment=Environment.PRODUCTION)
+    rows = live.values_list("agent_id", "agent__slug", "agent__name", "version__data__budget").order_by("agent__name")
+    found = [(0, None, "All agents", current(workspace_id).budget)]
+    for *agent, budget in rows.filter(version__data__budget__has_key="per"):
+        with suppress(Invalid):
+            found.append((*agent, Budget.parse(budget)))
+    return [
+        used(Account(workspace_id, pk), budget) | {"agent": slug, "name": name}
+        for pk, slug, name, budget in found
+        if budget
+    ]
+
+
+def used(account: Account, budget: Budget) -> dict[str, Any]:
+    tokens, dollars = account.used(budget)
+    return {"budget": budget, "tokens": tokens, "dollars": dollars, "share": budget.share(tokens, dollars)}
+
+
+@extend_schema(tags=["workspaces"], responses=OpenApiTypes.OBJECT)
+class BudgetsView(APIView):
+    needs = OWNERS_CHANGE
+
+    def get(self, request: Request) -> Response:
+        """The workspace's `budget` and `user_budget`, and the `usage` of its own budget and of its agents'."""
+        workspace_id = cast(Caller, request.auth).workspace_id
+        rows = [row | {"budget": row["budget"].model_dump()} for row in usage(workspace_id)]
+        return Response(current(workspace_id).model_dump() | {"usage": rows})
+
+    @extend_schema(request=spec_body(Budgets))
+    def put(self, request: Request) -> Response:
+        """Set the workspace's budgets. One that is left out is removed."""
+        change(cast(Caller, request.auth), {key: value for key, value in dict(request.data).items() if key != "usage"})
+        return self.get(request)

@@ -1,0 +1,1 @@
+from tests.support.acting import client_at, pool, refunds, shop  # noqa: F401
