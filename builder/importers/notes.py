@@ -52,8 +52,13 @@ class Notes:
 
     def without_keys(self, data: Any) -> Any:
         """A key may also stand where no importer expects one, as in a prompt."""
-        keys = sorted((key for key in self.secrets.values() if len(key) >= SHORTEST_KEY), key=len, reverse=True)
+        keys = sorted((key for name, key in self.secrets.items() if is_distinct(key, name)), key=len, reverse=True)
         return blanked(data, re.compile("|".join(map(re.escape, keys)))) if keys else data
+
+
+def is_distinct(key: str, name: str) -> bool:
+    """The password "password" must not blank out the name of its own field."""
+    return len(key) >= SHORTEST_KEY and key.lower() not in name
 
 
 def blanked(data: Any, keys: re.Pattern[str]) -> Any:

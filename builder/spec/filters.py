@@ -1,6 +1,8 @@
 """The filters that templates have beside Liquid's own."""
 
+import re
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 import liquid
@@ -16,11 +18,13 @@ def as_json(context: liquid.FilterContext, value: Any) -> str:
 
 def from_json(value: Any) -> Any:
     """What a text spells in JSON. Anything else stays as it is."""
+    if not isinstance(value, str):
+        return value
     try:
-        check_data(data := msgspec.json.decode(value) if isinstance(value, str) else None)
+        check_data(data := msgspec.json.decode(value))
     except msgspec.DecodeError, RecursionError, UnicodeError, Invalid:
         return value
-    return data if isinstance(value, str) else value
+    return data
 
 
 def within_json(context: liquid.FilterContext, value: Any) -> str:
@@ -29,13 +33,24 @@ def within_json(context: liquid.FilterContext, value: Any) -> str:
     return as_json(context, text)[1:-1]
 
 
+def of_texts(apply: Callable[..., Any]) -> liquid.Filter:
+    def with_texts(context: liquid.FilterContext, *values: Any) -> Any:
+        return apply(*(context.to_str(each, "") for each in values))
+
+    return with_texts
+
+
+def parse_json(context: liquid.FilterContext, value: Any) -> Any:
+    return from_json(value)
+
+
 FILTERS: dict[str, liquid.Filter] = {
     "json": as_json,
-    "parse_json": lambda context, value: from_json(value),
+    "parse_json": parse_json,
     "escape_json": within_json,
-    "escape_expression": lambda context, value: context.to_str(value, "").translate(dict.fromkeys(b"(),")),
-    "index_of": lambda context, value, part="": context.to_str(value, "").find(context.to_str(part, "")),
-    "last_index_of": lambda context, value, part="": context.to_str(value, "").rfind(context.to_str(part, "")),
+    "escape_expression": of_texts(lambda text: re.sub("[(),]", "", text)),
+    "index_of": of_texts(lambda text, part: text.find(part)),
+    "last_index_of": of_texts(lambda text, part: text.rfind(part)),
     # Made from the text and not at random, so that a turn which resumes gets the same.
-    "uuid": lambda context, value: str(uuid.uuid5(uuid.NAMESPACE_OID, context.to_str(value, ""))),
+    "uuid": of_texts(lambda text: str(uuid.uuid5(uuid.NAMESPACE_OID, text))),
 }

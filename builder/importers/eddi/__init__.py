@@ -1,17 +1,16 @@
 """EDDI's export ZIPs, of versions 5 and 6."""
 
-import json
-import re
 from collections.abc import Callable
 
 from builder.errors import PlatformError
 from builder.importers.archives import Archive
 from builder.importers.eddi import calls, formats, keys, outputs, parsers, properties, rules, tasks, workflows
 from builder.importers.eddi.export import Export, agents_in
+from builder.importers.eddi.ordering import place_of, warn_of_late_values
 from builder.importers.eddi.scene import Data, Scene
 from builder.importers.eddi.survey import survey
 from builder.importers.notes import Notes
-from builder.spec import templates
+from builder.spec.http_step import texts_in
 
 STEPS: dict[str, Callable[[workflows.Step, Scene], list[Data]]] = {
     "parser": parsers.convert,
@@ -40,10 +39,13 @@ def convert(source: Archive, notes: Notes) -> Data:
     for snippet in (export.read(formats.Snippet, each) for each in export.with_ending(".snippet.json")):
         scene.roots.snippets[snippet.name] = snippet.content
     survey(scene)
-    packages = [{"name": flow.name[:200], "steps": steps} for flow in flows if (steps := steps_of(flow, scene))]
+    converted = [(flow.name[:200], steps_of(flow, scene)) for flow in flows]
+    packages = [{"name": title, "steps": steps} for title, steps in converted if steps]
+    warn_of_late_values([step for _, steps in converted for step in steps], scene)
     name_what_is_unread(agent, export, scene)
     data = {"name": name, "description": about.description, "packages": packages}
-    keys.Keys(scene, name).in_shapes(json.dumps(data, ensure_ascii=False).replace("\\n", " "))
+    for text in texts_in(data):  # `Notes` then blanks them out.
+        keys.Keys(scene, name).in_shapes(text)
     for warning in scene.warnings():
         notes.warn(warning)
     return data
@@ -52,26 +54,13 @@ def convert(source: Archive, notes: Notes) -> Data:
 def steps_of(flow: workflows.Workflow, scene: Scene) -> list[Data]:
     steps: list[Data] = []
     for step in flow.steps:
+        scene.check_time()
         if step.kind in STEPS:
             for data in STEPS[step.kind](step, scene):
                 steps.insert(place_of(data, steps), {"name": step.name[:200], **data})
         elif step.kind not in ("templating", "mcpcalls"):
             scene.warn(f'There is no step like "{step.given.type[:80]}" here, so it is left out')
     return steps
-
-
-def place_of(step: Data, earlier: list[Data]) -> int:
-    """EDDI fills in outputs last, so they also read what is set after them. Here that is set before them."""
-    at, text = len(earlier), json.dumps(step)
-    if step["type"] in ("properties", "http") and not re.search(r"memory\.current\.output", text):
-        while at and is_filled_in_last(earlier[at - 1]):
-            at -= 1
-    return at
-
-
-def is_filled_in_last(step: Data) -> bool:
-    is_built = [output["action"] for output in step.get("outputs", ())] == ["*"]
-    return step["type"] == "output" and not is_built and templates.is_template(json.dumps(step))
 
 
 def name_what_is_unread(agent: formats.Agent, export: Export, scene: Scene) -> None:

@@ -2,13 +2,13 @@
 
 import re
 
-from builder.importers.eddi import builders, formats, properties
+from builder.importers.eddi import builders, formats, properties, tools
 from builder.importers.eddi.conditions import value_test
 from builder.importers.eddi.requests import Request
 from builder.importers.eddi.scene import Data, Scene, identifier, names, unique, valid
 from builder.importers.eddi.templates import formulas
 from builder.importers.eddi.templates.formulas import Call, Constant, Formula, Member, Name
-from builder.importers.eddi.workflows import Step
+from builder.importers.eddi.workflows import Step, resources
 from builder.spec import http_step
 
 EDDI_API = re.compile(r"/(administration|(bot|agent|package|workflow|behavior|descriptor)store)/")
@@ -18,13 +18,14 @@ def convert(step: Step, scene: Scene) -> list[Data]:
     if not isinstance(given := step.resource, formats.CallSet):
         return []
     calls, built = [], builders.Built(scene)
+    tasks = [task for each in resources(scene.steps, formats.TaskSet) for task in each.tasks]
     for call in given.http_calls:
         with scene.at("request", call.name):
             if names(call.actions):
                 data = valid(http_step.Call, converted(call, given.target_server_url, scene))
                 calls.append(data)
                 built.add(call.post_response, status=f"properties.{data['name']}.status")
-            elif not any(step.kind == "langchain" for step in scene.steps):
+            elif not any(tools.is_tool_of(task, call, step, scene) for task in tasks):
                 scene.warn("Left out, as no action triggers it")
     return [{"type": "http", "calls": calls, "in_action_order": True}, *built.steps()] if calls else []
 
@@ -34,8 +35,9 @@ def converted(call: formats.Call, server: str, scene: Scene) -> Data:
     before, after = call.pre_request, call.post_response
     batch = before.batch_requests if call.fire_and_forget else None
     variables = {batch.iteration_object_name: "item"} if batch else {}
-    data = Request(scene, server, call.request, variables).data() | {
-        "name": unique(identifier(call.name, "request"), scene.property_names),
+    name = identifier(call.name, "request")
+    data: Data = Request(scene, server, call.request, variables).data() | {
+        "name": unique(f"{name}_request" if name in scene.property_names else name, scene.property_names),
         "actions": names(call.actions),
         "before": properties.settings(before.property_instructions, scene),
         "delay_ms": within(before.delay_before_executing_in_millis, 0, 60_000, scene),
@@ -48,18 +50,17 @@ def converted(call: formats.Call, server: str, scene: Scene) -> Data:
     if batch:
         data["for_each"] = scene.strict().list_path(batch.path_to_target_array)
         data["only_if"] = scene.strict(**variables).filter(batch.template_filter_expression)
+    elif before.batch_requests and before.batch_requests.path_to_target_array:
+        scene.warn("A batch that is not fire-and-forget is one request, as it was in EDDI")
     if call.fire_and_forget:
         scene.warn("A fire-and-forget request is sent after the reply is shown, but before the turn ends")
         return data | {"send_last": True}
-    return (
-        data
-        | retries(call, data["method"], scene)
-        | {
-            "after": properties.settings(after.property_instructions, scene, with_statuses=True),
-            "save_as": call.response_object_name if call.save_response else "",
-            "save_headers_as": call.response_header_object_name,
-        }
-    )
+    kept = {
+        "after": properties.settings(after.property_instructions, scene, with_statuses=True),
+        "save_as": call.response_object_name if call.save_response else "",
+        "save_headers_as": call.response_header_object_name,
+    }
+    return data | kept | retries(call, data["method"], scene)
 
 
 def within(number: int, least: int, most: int, scene: Scene) -> int:
@@ -72,9 +73,7 @@ def retries(call: formats.Call, method: str, scene: Scene) -> Data:
     if not (retry := call.post_response.retry) or retry.max_retries < 1:
         return {}
     if method not in ("GET", "HEAD"):
-        scene.warn(
-            "A request that changes something is not retried, lest it happen twice. Mark it idempotent if it may"
-        )
+        scene.warn("A request that changes something is not retried unless you mark it idempotent")
         return {}
     test: Formula = Constant(False)
     for code in retry.retry_on_http_codes[:20]:

@@ -60,7 +60,7 @@ def value_test(value: Formula, equals: str, contains: str) -> Formula:
 
 def value_matcher(value: Formula, given: dict[str, str], scene: Scene) -> Data:
     path = scene.strict().path(value)
-    comparisons = [(operator, given[operator]) for operator in ("equals", "contains") if operator in given]
+    comparisons = [(key, text) for key, text in given.items() if key in ("equals", "contains")]
     if not comparisons and ("valueOperator" in given or "value" in given):
         if not path:
             raise Untranslatable("a valueOperator on a value that is worked out")

@@ -30,7 +30,7 @@ class Part(BaseModel):
     def read_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        known = {}
+        known: dict[str, Any] = {}
         for key, value in data.items():
             name = cls.SPELLINGS.get(snake_case(key), snake_case(key))
             if value is not None and name not in cls.IDLE and not known.get(name):
@@ -124,7 +124,7 @@ class Statuses(Part):
 
 class Instruction(Part):
     SPELLINGS = {"value_long": "value_int", "value_double": "value_float"}
-    IDLE = ("run_on_validation_error", "visibility")
+    IDLE = ("run_on_validation_error",)
     name: Text = ""
     value_string: Text | None = None
     value_object: JsonValue = None
@@ -152,7 +152,6 @@ class PropertySet(Part):
 
 
 class QuickReply(Part):
-    IDLE = ("is_default", "default")
     value: Text = ""
     expressions: Text = ""
 

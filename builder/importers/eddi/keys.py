@@ -15,13 +15,13 @@ SURE = re.compile(
 )
 LIKELY = re.compile(r"(key|code|sig|signature)$")
 SHAPE = re.compile(
-    r"(?<![A-Za-z0-9])(?:[sr]k[-_]|xox[a-z]-|gh[pousr]_|github_pat_|hf_|AIza|eyJ)(?=[\w.-]{0,200}\d)[\w.-]{16,}+"
+    r"(?<![A-Za-z0-9])(?:[sr]k[-_]|xox[a-z]-|gh[pousr]_|github_pat_|hf_|AIza|eyJ)(?=[\w.-]{0,200}\d)[\w-]{16,}+(?:\.[\w-]{8,}+)*+"
     r"|(?<!\d)\d{6,12}:[\w-]{30,}+"
 )
 """The keys of well-known services, wherever they stand."""
 OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w-]{24,}|[0-9a-f]{32,}", re.ASCII)
 SCHEME = re.compile(r"(?:Bearer|Basic|Token|Bot|ApiKey|Key) +", re.IGNORECASE)
-TEMPLATE = re.compile(r"\[[\[(#]|\{[\w#]")
+TEMPLATE = re.compile(r"\[[\[(]\s*\$\{|\[#\s*th:|\{(?:[^\W\d]\w*+[.:} ]|#\w+ )")
 FIELDS: list[tuple[re.Pattern[str], Callable[[str], str]]] = [
     (re.compile(r'"([\w-]{1,80})"\s*+:\s*+"((?:[^"\\]|\\.)++)"'), lambda text: json.loads(f'"{text}"', strict=False)),
     (re.compile(r"(?:^|[?&])([\w-]{1,80})=([^&#\s]++)"), unquote_plus),

@@ -5,6 +5,7 @@ from typing import Any
 from builder.importers.eddi import formats, keys
 from builder.importers.eddi.scene import Data, Scene, names, valid
 from builder.importers.eddi.templates import formulas
+from builder.importers.eddi.templates.escaping import InJson
 from builder.importers.eddi.templates.formulas import Untranslatable
 from builder.importers.eddi.templates.writing import VAULT
 from builder.importers.eddi.workflows import Step
@@ -69,7 +70,9 @@ def source_of(given: formats.Instruction, scene: Scene) -> Data:
         return {"value": scene.strict().as_json(formula), "parse_json": True}
     others = (given.value_object, given.value_list, given.value_int, given.value_float, given.value_boolean)
     value = given.value_string or next((each for each in (*others, given.value) if each is not None), "")
-    return {"value": scene.strict().template(value) if isinstance(value, str) else without_keys(value, "", scene)}
+    if not isinstance(value, str):
+        return {"value": without_keys(value, "", scene)}
+    return {"value": scene.strict().template(value, InJson() if given.convert_to_object else None)}
 
 
 def without_keys(value: Any, name: str, scene: Scene) -> Any:

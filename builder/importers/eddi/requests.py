@@ -15,7 +15,9 @@ from builder.spec import templates
 from builder.spec.transports import RESERVED_HEADERS
 
 ADDRESS = re.compile(r"(https?://)(?:([^/?#@]*)@)?([^/?#]+)(.*)", re.IGNORECASE | re.DOTALL)
-SENT_SECRET = re.compile(rf"([^{{}}\[]*){VAULT.pattern}")
+KEY_IN_QUERY = re.compile(r"(?<=[?&])([\w-]+)=(\$\{vault:[\w-]+\})(?:&|$)")
+LAST_VALUE = re.compile(r'([^{}]*)(\{\{ (?:secrets(?:\.(\w+)|\["([\w-]+)"\])|[^{}]+) \}\})')
+"""Text and then one value, which may be a secret."""
 
 
 def address_of(server: str, path: str) -> str:
@@ -44,7 +46,7 @@ class Request:
             raise Untranslatable("a host that is a template")
         self.origin, self.keys = scheme.lower() + host, keys.Keys(self.scene, host.rsplit(":", 1)[0])
         self.translator = self.scene.strict(self.reveals, **self.variables)
-        self.taken = {"body"}
+        self.taken, self.query = {"body"}, dict(self.given.query_params)
 
     def data(self) -> Data:
         given, method = self.given, self.given.method.strip().upper() or "GET"
@@ -58,7 +60,7 @@ class Request:
             "method": method,
             "url": self.url(),
             "headers": {name: self.value(name, text.strip()) for name, text in headers.items()},
-            "query": {name: self.value(name, text) for name, text in given.query_params.items()},
+            "query": {name: self.value(name, text) for name, text in self.query.items()},
         }
         if method not in ("GET", "HEAD") and (given.body or method != "DELETE"):
             data |= self.body(given.content_type.strip() or content_type)
@@ -68,7 +70,11 @@ class Request:
 
     def url(self) -> str:
         path, mark, query = self.rest.partition("?")
-        nodes, is_qute = self.translator.parse(self.keys.in_text(self.keys.in_path(path) + mark + query))
+        text = self.keys.in_text(self.keys.in_path(path) + mark + query)
+        self.query |= dict(KEY_IN_QUERY.findall(text))
+        nodes, is_qute = self.translator.parse(KEY_IN_QUERY.sub("", text).rstrip("?&"))
+        if keys.TEMPLATE.match(self.given.path) and len(nodes) == 2:
+            self.scene.warn("A path that is one value is sent as one part of the address, with any / in it escaped")
         return self.origin + "".join(self.in_url(node, is_qute) for node in nodes)
 
     def in_url(self, node: Node, is_qute: bool) -> str:
@@ -92,13 +98,17 @@ class Request:
         return name
 
     def value(self, name: str, text: str) -> Data:
-        template = self.translator.template(marked := self.keys.in_value(name, text))
+        template = self.translator.template(self.keys.in_value(name, text))
         if keys.is_named_like_key(name) and is_worked_out_of_nothing(template):
             return self.value(name, templates.render(template, {}))
-        if secret := SENT_SECRET.fullmatch(marked):
+        if not (found := LAST_VALUE.fullmatch(template)):
+            return (
+                {"argument": self.argument(name, template)} if templates.is_template(template) else {"text": template}
+            )
+        if secret := found[3] or found[4]:
             self.reveals.pop()
-            return {"text": secret[1], "secret": secret[2]}
-        return {"argument": self.argument(name, template)} if templates.is_template(template) else {"text": template}
+            return {"text": found[1], "secret": secret}
+        return {"text": found[1], "argument": self.argument(name, found[2])}
 
     def body(self, content_type: str) -> Data:
         text = self.given.body

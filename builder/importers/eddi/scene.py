@@ -1,12 +1,15 @@
 """What the conversion of every step shares."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import Any
 
-from builder.errors import Invalid
+from builder import limits
+from builder.errors import Invalid, TooLarge
 from builder.importers.eddi.templates.formulas import Untranslatable
 from builder.importers.eddi.templates.roots import Roots
 from builder.importers.eddi.templates.translator import Translator
@@ -31,6 +34,7 @@ class Scene:
     impaired_rules: set[str] = field(default_factory=set)
     property_names: set[str] = field(default_factory=set)
     """A request is read as a property, so it needs a name that none has."""
+    began: float = field(default_factory=time.thread_time)
     place: str = ""
     remarks: dict[str, dict[str, None]] = field(default_factory=dict)
     """Each with its places, so that what repeats is said once."""
@@ -38,6 +42,7 @@ class Scene:
     @contextmanager
     def at(self, kind: str, name: str) -> Iterator[None]:
         """Name the part that is being converted. If it cannot be, it is left out with a warning."""
+        self.check_time()
         outer, self.place = self.place, f'{kind} "{name[:80]}"' if name else kind
         try:
             yield
@@ -45,6 +50,10 @@ class Scene:
             self.warn(f"Left out, as it has {cause}")
         finally:
             self.place = outer
+
+    def check_time(self) -> None:
+        if time.thread_time() > self.began + limits.IMPORT_SECONDS:
+            raise TooLarge(f"The export takes more than {limits.IMPORT_SECONDS} s to convert.")
 
     def warn(self, remark: str) -> None:
         self.remarks.setdefault(remark, {})[self.place] = None
@@ -91,8 +100,6 @@ def identifier(text: str, fallback: str) -> str:
 
 
 def unique(name: str, taken: set[str]) -> str:
-    free, number = name, len(taken)
-    while free in taken:
-        free = f"{name}_{(number := number + 1)}"
-    taken.add(free)
+    numbered = (f"{name}_{number}" for number in count(2))
+    taken.add(free := next(each for each in chain([name], numbered) if each not in taken))
     return free

@@ -47,6 +47,7 @@ def secret_asks(scene: Scene) -> dict[str, str]:
 
 def keeper_of(action: str, scene: Scene) -> str:
     """The property that takes the message after `action`."""
+    scene.check_time()
     following = set()
     for rule in rules_in(scene.steps):
         configs = [each.configs for each in flattened(rule.conditions)]

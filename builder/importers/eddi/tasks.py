@@ -5,15 +5,18 @@ import re
 from builder import limits
 from builder.importers.eddi import builders, formats, keys, properties, tools
 from builder.importers.eddi.scene import Data, Scene, identifier, names, valid
+from builder.importers.eddi.templates.writing import VAULT, escaped
 from builder.importers.eddi.workflows import Step
 from builder.registry import PROVIDERS
 from builder.spec import templates
 from builder.spec.llm import LlmStep
 
+ONLY_JSON = "Answer with one JSON value and nothing else: no code fence, and no text around it."
 MODEL_NAMES = ("modelName", "modelId", "modelID", "model", "deploymentName")
 READ = (
     *MODEL_NAMES, "systemMessage", "prompt", "logSizeLimit", "addToOutput", "convertToObject", "temperature", "timeout",
     "logRequests", "logResponses", "logRequestsAndResponses", "baseUrl", "projectId", "location", "publisher",
+    "responseSchema",
 )  # fmt: skip
 
 
@@ -53,6 +56,9 @@ def steps_of(task: formats.Task, actions: list[str], scene: Scene) -> list[Data]
 def llm_step(task: formats.Task, actions: list[str], scene: Scene) -> Data:
     given, translator = task.parameters, scene.translator()
     prompt, its_tools = translator.template(given.get("systemMessage", "")), tools.of(task, scene)
+    if is_on(task, "convertToObject"):
+        schema = escaped(given.get("responseSchema", ""), is_last=True)
+        prompt = "\n\n".join(filter(None, [prompt, ONLY_JSON, schema]))
     logs_both = is_on(task, "logRequestsAndResponses")
     return {
         "type": "llm",
@@ -95,6 +101,8 @@ def model_of(task: formats.Task, scene: Scene) -> Data:
         if keys.is_key(name, value):
             keys.Keys(scene, provider).keep(name, value)
             scene.warn("A model's key is not used by itself. To use it, add a connection and import the file again")
+        elif keys.is_named_like_key(name) and keys.TEMPLATE.search(value) and not VAULT.fullmatch(value):
+            scene.warn("A model's key is a template, but the connection's own key is used")
         elif value and name not in READ and not keys.is_named_like_key(name) and not is_default(name, value):
             scene.warn(f'The parameter "{name[:80]}" has no counterpart here, so it is left out')
     if keys.TEMPLATE.search(name := next(filter(None, map(given.get, MODEL_NAMES)), "").strip()):

@@ -9,7 +9,7 @@ from builder.importers.eddi.export import id_in
 from builder.importers.eddi.requests import Request
 from builder.importers.eddi.scene import Data, Scene, identifier, names, unique, valid
 from builder.importers.eddi.templates.formulas import Untranslatable
-from builder.importers.eddi.workflows import resources
+from builder.importers.eddi.workflows import Step, resources
 from builder.spec import templates
 from builder.spec.tools import Tool
 
@@ -30,13 +30,12 @@ def of(task: formats.Task, scene: Scene) -> list[Any]:
     linked, taken = {id_in(link) for link in task.tools}, set(BUILT_IN)
     for step in scene.steps:
         for call in step.resource.http_calls if isinstance(step.resource, formats.CallSet) else ():
-            is_offered = scene.is_v6 and task.enable_http_call_tools and (call.description or not call.actions)
-            if step.id in linked or is_offered:
+            if is_tool_of(task, call, step, scene):
                 with scene.at("tool", call.name):
                     assert isinstance(step.resource, formats.CallSet)
                     tool = HttpTool(call, scene).data(step.resource.target_server_url)
                     tools.append(valid(Tool, tool | {"name": unique(identifier(call.name, "tool"), taken)}))
-    for link in linked - {step.id for step in scene.steps}:
+    for link in sorted(linked - {step.id for step in scene.steps}):
         scene.warn(f'The tools of "{link[:80]}" are in no workflow of the export, so they are left out')
     for server in resources(scene.steps, formats.McpServer) if task.enable_mcp_call_tools else ():
         with scene.at("MCP server", ""):
@@ -44,11 +43,17 @@ def of(task: formats.Task, scene: Scene) -> list[Any]:
     return tools
 
 
+def is_tool_of(task: formats.Task, call: formats.Call, step: Step, scene: Scene) -> bool:
+    """EDDI 6 offers the model every call. One with actions and no description was hardly meant for it."""
+    is_offered = scene.is_v6 and task.enable_http_call_tools and bool(call.description or not call.actions)
+    return is_offered or step.id in map(id_in, task.tools)
+
+
 def mcp_tool(server: formats.McpServer, scene: Scene) -> Data:
     if not (listed := [name for name in names(server.tools_whitelist) if name not in server.tools_blacklist]):
         raise Untranslatable("no list of the tools that the model may use")
     request = Request(scene, server.mcp_server_url, formats.Request())
-    if (url := request.url()) and (request.arguments or request.login):
+    if (url := request.url()) and (request.arguments or request.login or request.query):
         raise Untranslatable("a key or a template in its address")
     headers = {"Authorization": request.value("Authorization", f"Bearer {server.api_key}")} if server.api_key else {}
     return {"mcp": {"url": url, "tools": listed, "headers": headers}}

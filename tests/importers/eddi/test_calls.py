@@ -139,7 +139,7 @@ def test_a_read_is_retried_and_a_side_effect_is_not(imported, shop):
     chat = imported(HEARD, calls(shop.url, call(keys=keys), call("pay", keys=keys, method="post")))
     chat.say("hi")
     assert [each.method for each in shop.requests] == ["GET", "GET", "POST"]
-    assert 'not retried, lest it happen twice. Mark it idempotent if it may: request "pay"' in chat.warnings
+    assert 'not retried unless you mark it idempotent: request "pay"' in chat.warnings
 
 
 def test_a_request_is_never_sent_with_a_gap_or_to_a_chosen_host(imported, shop):
@@ -206,3 +206,21 @@ def test_a_call_becomes_a_tool_that_needs_approval(imported, connection, shop, a
     (sent,) = shop.requests
     assert (sent.path, sent.headers["X-Api-Key"]) == ("/orders/7", KEY)
     assert json.loads(sent.body) == {"reason": "late", "kind": "full", "by": "ann"}
+
+
+def test_a_key_in_a_prompt_or_in_a_tools_address_is_kept_out_of_the_agent(apply, shop):
+    look = call("look", [], {"parameters": {"city": "Which."}}, path="/?appid=0123456789&q={city}")
+    job = apply(export(HEARD, calls(shop.url, look), task(systemMessage="Use sk-abcdefgh0123456789."), v6=True))
+    step = next(job.version.spec.steps(LlmStep))
+    assert (step.prompt, step.tools[0].http.url) == ("Use ••••••••.", f"{shop.url}/?q={{city}}")
+    assert step.tools[0].http.query["appid"].secret in Secret.objects.values_list("name", flat=True)
+
+
+def test_an_mcp_server_gives_its_listed_tools(apply):
+    server = {"mcpServerUrl": "https://crm.example/mcp", "apiKey": KEY, "toolsWhitelist": ["find"]}
+    job = apply(
+        export(HEARD, ("mcpcalls", server), ("mcpcalls", {"mcpServerUrl": "https://x.example"}), task(), v6=True)
+    )
+    (tool,) = job.version.spec.tools()
+    assert (tool.mcp.tools, tool.mcp.headers["Authorization"].secret) == (["find"], Secret.objects.get().name)
+    assert "no list of the tools" in "".join(job.warnings)

@@ -149,3 +149,11 @@ def test_a_rejected_pause_leaves_no_action_behind(imported, api):
     )
     api.post(f"/approvals/{chat.say('delete')['approvals'][0]['id']}/", json={"decision": "reject"})
     assert chat.say("hi")["actions"] == []
+
+
+def test_an_output_that_is_too_early_for_its_property_is_named(imported):
+    steps = HEARD, outputs(output("heard", "{properties.a}")), rules(), properties({"name": "a", "valueInt": 1})
+    assert (
+        'before a later step sets it. Move its step after that one: output "heard"'
+        in imported(*steps, "templating").warnings
+    )

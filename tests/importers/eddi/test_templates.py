@@ -94,6 +94,7 @@ def test_each_uuid_is_another_but_the_same_when_a_turn_resumes():
         ("a [[${#dates.createNow()}]] b", "a  b", "the function dates:createNow"),
         ("a {#if vars.x}b{/if} c", "a  c", "the value vars.x"),
         ("a ${vault:key}", "a ", "a secret outside a request"),
+        ("Give {name: text}", "Give {name: text}", "an expression that cannot be read"),
         ("{#if x}a", "{#if x}a", "a section that never ends"),
         ("[[${a]]", "[[${a]]", "an expression that cannot be read"),
     ],

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 MOST_TOKENS = 150
+UNREADABLE = "an expression that cannot be read"
 TOKEN = re.compile(
     r"""\s*+('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\d+(?:\.\d+)?|\#?[^\W\d]\w*|\$\{|\?[:.?]|[=!<>]=|&&|\|\||\S)""",
     re.DOTALL,
@@ -75,7 +76,7 @@ class Reader:
 
     def expect(self, token: str) -> None:
         if self.take() != token:
-            raise Untranslatable("an expression that cannot be read")
+            raise Untranslatable(UNREADABLE)
 
     def choice(self) -> Formula:
         test = self.operation(1)
@@ -109,7 +110,7 @@ class Reader:
         if (name := self.take()).isdecimal():
             return Member(owner, Constant(int(name[:18])))
         if not name.isidentifier():
-            raise Untranslatable("an expression that cannot be read")
+            raise Untranslatable(UNREADABLE)
         if self.peek() != "(":
             return Member(owner, Constant(name))
         arguments = self.arguments()
@@ -137,5 +138,5 @@ class Reader:
         if (token.startswith("#") and self.accept(".")) or (token in QUTE_HELPERS and self.accept(":")):
             return Call(f"{token.lstrip('#')}:{self.take()}", self.arguments() if self.peek() == "(" else ())
         if not token.isidentifier():
-            raise Untranslatable("an expression that cannot be read")
+            raise Untranslatable(UNREADABLE)
         return Constant(WORDS[token]) if token in WORDS else Name(token)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from builder import limits
 from builder.importers.eddi.templates import formulas, operations, qute, thymeleaf
 from builder.importers.eddi.templates.formulas import Constant, Formula, Untranslatable
 from builder.importers.eddi.templates.nodes import Node
@@ -26,6 +27,8 @@ class Translator:
 
     def parse(self, source: str) -> tuple[list[Node], bool]:
         """The tree, and whether it is Qute. An export of either version may hold both languages."""
+        if len(source) > limits.IMPORTED_TEMPLATE_CHARACTERS and "{" in source:
+            raise Untranslatable(f"more than {limits.IMPORTED_TEMPLATE_CHARACTERS:,} characters")
         if thymeleaf.SIGN.search(source):
             return thymeleaf.parse(source), False
         return (qute.parse(source), True) if self.is_v6 or qute.SIGN.search(source) else ([source], False)
@@ -37,7 +40,7 @@ class Translator:
 
     def template(self, source: str, escape: Escape | None = None) -> str:
         """What cannot be translated is left out. If nothing can be, the source is kept as plain text."""
-        source = SNIPPET.sub(lambda found: self.roots.snippets.get(found[1] or found[2], found[0]), source)
+        source = SNIPPET.sub(lambda found: self.roots.snippets.get(found[1] or found[2], found[0]), source, count=50)
         try:
             nodes, is_qute = self.parse(source)
             return self.written(nodes, escape, is_qute=is_qute)

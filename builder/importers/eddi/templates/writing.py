@@ -42,6 +42,8 @@ class Template:
             except Untranslatable as cause:
                 del self.out.pieces[written:]
                 self.lost.append(str(cause))
+                if isinstance(node, Insert) and self.out.is_qute and str(cause) == formulas.UNREADABLE:
+                    self.out.pieces.append(escaped(f"{{{node.formula}}}"))  # Such as {name: text} in a prompt.
 
     def write_node(self, node: Node, is_inner: bool) -> None:
         out = self.out
