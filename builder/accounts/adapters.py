@@ -25,6 +25,8 @@ class Accounts(DefaultAccountAdapter):
 
     def is_reauthentication_required(self, *, app: str) -> bool:
         """Who has neither a password nor a second factor has nothing to confirm with."""
+        if self.request.resolver_match.url_name == "mfa_view_recovery_codes":  # They show once, just after being made.
+            return False
         return bool(self.get_reauthentication_methods(self.request.user))
 
     def is_ajax(self, request: HttpRequest) -> bool:

@@ -13,6 +13,7 @@ from builder.admin.base import ScopedAdmin
 from builder.admin.current import caller_of
 from builder.admin.forms.agents import AgentForm, NewAgentForm, UploadForm, first_task
 from builder.admin.site import site
+from builder.caller import BUILDERS_ONLY
 from builder.errors import PlatformError
 from builder.importers import reading
 from builder.models import Agent, Deployment, Environment
@@ -98,7 +99,7 @@ class AgentAdmin(ScopedAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         return [
-            path("upload/", site.admin_view(self.upload), name="builder_agent_upload"),
+            path("upload/", site.admin_view(self.upload, needs=BUILDERS_ONLY), name="builder_agent_upload"),
             self.row_path("download", self.download, "GET"),
             self.row_path("changes", self.changes, "GET"),
             self.row_path("rollback", self.roll_back, "POST"),

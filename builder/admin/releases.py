@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.admin.widgets import AutocompleteSelect
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
@@ -118,6 +119,8 @@ class DeploymentAdmin(ScopedAdmin):
         return display.ago(deployment.deployed_at)
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
         form: Any = NewDeploymentForm(request.POST or None)
         form.fields["agent"].queryset = Agent.objects.within(workspace_of(request).pk)
         if form.is_valid():
@@ -126,6 +129,8 @@ class DeploymentAdmin(ScopedAdmin):
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         live = self.get_object(request, object_id)
+        if not self.has_change_permission(request):
+            return redirect(display.url_of(live.version))
         form: Any = DeploymentForm(request.POST or None, initial={"version": live.version})
         form.fields["version"].queryset = live.agent.versions.defer("data")
         if form.is_valid():

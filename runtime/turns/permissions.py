@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, NotFound, PlatformError, Unauthenticated
 from builder.models import TRIAL, Agent, Environment
+from builder.spec.agent import WIZARD
 from runtime.engine.program import Program
 from runtime.models import Conversation, Turn
 from runtime.turns import sql
@@ -22,10 +23,10 @@ def own_name(caller: Caller) -> str:
 def readable(caller: Caller) -> QuerySet[Conversation]:
     conversations = Conversation.objects.within(caller.workspace_id)
     if caller.only_agent_id:
-        conversations = conversations.filter(channel=caller.kind, agent_id=caller.only_agent_id)
+        conversations = conversations.filter(agent_id=caller.only_agent_id)
     if caller.kind == "visitor":
         return conversations.filter(channel="visitor", user=caller.id)
-    return conversations
+    return conversations if caller.has("viewer") else conversations.filter(channel="key")
 
 
 def readable_turn(caller: Caller, conversation_id: str, number: int) -> Turn:
@@ -71,6 +72,8 @@ def live_agent(caller: Caller, slug: str, environment: str) -> tuple[int, Progra
             raise Forbidden("This API key is for another agent.")
     elif not version_id and not Agent.objects.within(caller.workspace_id).filter(slug=slug).exists():
         raise NotFound(f'There is no agent "{slug}".')
+    if slug == WIZARD or environment == TRIAL:
+        caller.require("builder")
     if not version_id:
         raise not_deployed(environment)
     return agent_id, program_of(version_id)
