@@ -12,7 +12,7 @@ from filelock import FileLock
 lazy import psycopg
 
 from agentplatform.home import KEY_FILE, store_keys
-from builder import crypto, shipped
+from builder import crypto, digests, shipped
 from builder.errors import PlatformError
 from builder.models import Setting, Workspace
 
@@ -25,6 +25,7 @@ def prepare() -> None:
     with setting_up():
         migrate()
         check_key()
+        digests.keep_key()
         if not Workspace.objects.exists():
             Workspace.objects.create(slug=Workspace.DEFAULT, name="Default")
         shipped.update_everywhere()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
-from django.db import IntegrityError
+from django.db import IntegrityError, OperationalError
 from django.http import Http404, HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
@@ -46,6 +46,9 @@ def translate(exception: Exception) -> PlatformError:
             return PlatformError("The request is malformed, or has too many parameters.")
         case IntegrityError():
             return Conflict("Another request changed the same thing at the same moment. Try again.")
+        case OperationalError():
+            log.error("The database failed: %s", exception)
+            return PlatformError("The database cannot be used right now. Try again.", code="unavailable", status=503)
     log.error("A request crashed", exc_info=exception)
     return PlatformError(
         "The server hit an unexpected error. Its log has the details.", code="internal_error", status=500

@@ -8,10 +8,9 @@ import msgspec
 from django.db import transaction
 from django.db.models import QuerySet, Sum
 from django.http import StreamingHttpResponse
-from django.utils.crypto import salted_hmac
 from rest_framework import serializers
 
-from builder import audit
+from builder import audit, digests
 from builder.caller import Caller, Needs
 from builder.errors import Conflict
 from builder.models import Agent
@@ -47,7 +46,7 @@ class EndUser:
     def reference(self) -> str:
         """What the audit log has in place of their name."""
         name = f"{self.workspace_id}/{self.channel}/{self.user}"
-        return salted_hmac("agentplatform.end_user", name, algorithm="sha256").hexdigest()[:12]
+        return digests.of("end_user", name)[:12]
 
     @property
     def conversations(self) -> QuerySet[Conversation]:

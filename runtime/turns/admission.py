@@ -6,10 +6,9 @@ import time
 from typing import Any
 
 import msgspec
-from django.utils.crypto import salted_hmac
 from msgspec.structs import replace
 
-from builder import crypto, limits
+from builder import crypto, digests, limits
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden, Invalid, PlatformError, TooLarge
 from builder.spec.base import check_size
@@ -58,7 +57,7 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
     row = permissions.check_takes_part(caller, store.conversation(conversation_id))
     if message.idempotency_key and (repeat := store.repeated(row.id, hashed(message.idempotency_key))):
         number, digest = repeat
-        if digest != digest_of(message) and digest.startswith(key_mark()):
+        if digest != digest_of(message):
             raise PlatformError("This Idempotency-Key was used for another message.", code="key_reused", status=422)
         return refer(caller, row.id, number), []
     if row.status == Conversation.Status.ENDED:
@@ -156,9 +155,4 @@ def hashed(idempotency_key: str) -> str:
 def digest_of(message: Incoming) -> str:
     """Keyed, since the message may be a short secret."""
     content = msgspec.json.encode([message.text, message.context], order="sorted")
-    return (key_mark() + salted_hmac("agentplatform.request", content, algorithm="sha256").hexdigest())[:64]
-
-
-def key_mark() -> str:
-    """A digest from before a rotation cannot be compared, and its repeat must still get the same turn."""
-    return crypto.fingerprint()[:8]
+    return digests.of("request", content)

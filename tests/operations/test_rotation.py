@@ -67,7 +67,7 @@ def test_a_crash_half_way_loses_nothing_and_a_second_run_finishes(command, monke
         command("rotate-key")
     new, old = home.secret_keys(tmp_path)
     assert [crypto.unseal(each.sealed_value) for each in Secret.objects.order_by("name")] == list("abc")
-    assert "(2 changed)" in command("rotate-key").out
+    assert "(3 changed)" in command("rotate-key").out
     assert (old, home.secret_keys(tmp_path)) == ("old", [new])
     with pytest.raises(InvalidToken):
         crypto.cipher("old").decrypt(Secret.objects.first().sealed_value)

@@ -10,8 +10,8 @@ from builder.caller import Caller
 from builder.errors import Conflict, PlatformError
 
 ALSO_SIGNED = (
-    "The old key also signed sign-ins, sign-in links and visitors' cookies. Without it, people sign in again, and "
-    "visitors start new conversations. API keys and passwords stay valid.\n"
+    "The old key also signed sign-ins, sign-in links, and visitors' cookies and passes. Without it, people sign in "
+    "again, and visitors start new conversations. API keys and passwords stay valid.\n"
     "Earlier backups still need the old key. Take a new one."
 )
 NO_NEW_KEY = (

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import msgspec
-from django.utils.crypto import salted_hmac
 
-from builder import limits
+from builder import digests, limits
 from builder.caller import Caller
 from builder.errors import Conflict
 from runtime.channels import plain
@@ -62,7 +61,7 @@ class Placing:
     def digest_of(self, caller: Caller, exchanges: list[Said], text: str) -> str:
         """Keyed, since a message may be a short secret. The instructions count too: they may say who the user is."""
         said = msgspec.json.encode([caller.id, self.slug, self.user, self.history.instructions, exchanges, text])
-        return salted_hmac("agentplatform.completion", said, algorithm="sha256").hexdigest()
+        return digests.of("completion", said)
 
     def must_not_run_again(self, same: Earlier) -> bool:
         if self.idempotency_key or repeats.is_under_way(same):
