@@ -56,6 +56,7 @@ def test_a_backup_under_load_restores_everything_and_repeats_no_payment(homes, m
         old.run("apply", "-", stdin=json.dumps(agent))
         quiet, sent, waiting, *busy = (api.start("support") for _ in range(6))
         quiet.say("[[say Grüße]] a\u2028b", call("before"))
+        eventually(lambda: listed(api, "conversations", q="grüße"))
         approval = paused(waiting, call("approved since", "cancel"))
         shop.plan("sent", "hold")
         acting = pool.submit(sent.say, f"{call('sent')} [[then]] {call('sent since')}")
@@ -79,6 +80,7 @@ def test_a_backup_under_load_restores_everything_and_repeats_no_payment(homes, m
         assert (shop.orders, len(listed(api, "side-effects", status="unknown"))) == (paid, 3)
         quiet = rejoined(api, quiet)
         assert quiet.turns() == before
+        assert [each["id"] for each in listed(api, "conversations", q="grüße")] == [quiet.id]
         assert "We open at nine." in quiet.say('[[call rag_search {"query": "open"}]] [[results]]')["text"]
         assert statuses(quiet.say(call("after"))) == ["done"]
         assert shop.requests[-1].headers["Authorization"] == "sesame-1234"
