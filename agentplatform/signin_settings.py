@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 
 from builder import limits
-from builder.accounts import limits as account_limits
 
 
 def oidc_providers() -> list[dict[str, Any]]:
@@ -36,7 +35,7 @@ def oidc_providers() -> list[dict[str, Any]]:
 
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-PASSWORD_RESET_TIMEOUT = account_limits.PASSWORD_LINK_HOURS * 3600
+PASSWORD_RESET_TIMEOUT = limits.PASSWORD_LINK_HOURS * 3600
 # Attempts are counted here. A cache that is full drops entries, so it has more room than guessing can fill.
 CACHES = {
     "default": {
@@ -53,8 +52,8 @@ ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
 ACCOUNT_RATE_LIMITS = {
     "login": None,
     "login_failed": (
-        f"{account_limits.SIGN_IN_FAILURES_PER_ADDRESS}/{account_limits.SIGN_IN_MINUTES}m/ip,"
-        f"{account_limits.SIGN_IN_FAILURES_PER_USER}/{account_limits.SIGN_IN_MINUTES}m/key"
+        f"{limits.SIGN_IN_FAILURES_PER_ADDRESS}/{limits.SIGN_IN_MINUTES}m/ip,"
+        f"{limits.SIGN_IN_FAILURES_PER_USER}/{limits.SIGN_IN_MINUTES}m/key"
     ),
 }
 

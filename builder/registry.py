@@ -76,7 +76,7 @@ class ProviderInfo:
             return ""
         # By their own names, which works in a clone as well as beside an installed wheel.
         command = shlex.join([sys.executable, "-m", "pip", "install", *self.extra_modules])
-        return f"This provider needs the extra agentplatform[{self.name}]. The operator can add it with: {command}"
+        return f"This provider needs the extra agentplatform[{self.name}]. An administrator can run: {command}"
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,6 @@ def missing_parts(workspace_id: int, spec: AgentSpec) -> Iterator[str]:
             yield f'There is no knowledge base "{name}" yet. {hint}'
     for name in (tool.mcp.server for tool in spec.tools() if tool.mcp):
         if name and name not in local_servers.configured():
-            yield f'The operator has not set up the MCP server "{name}" in {local_servers.VARIABLE}.'
+            yield f'No administrator has set up the MCP server "{name}" in {local_servers.VARIABLE}.'
     if (name := spec.widget.identity_secret) and not Secret.objects.within(workspace_id).filter(name=name).exists():
         yield f'There is no secret "{name}" yet, so the widget refuses every signed visitor.'

@@ -18,7 +18,7 @@ closers: list[Callable[[], Awaitable[None]]] = []
 def public_socket(address: aiohttp.AddrInfoType) -> socket.socket:
     family, kind, protocol, _, (ip, *_) = address
     if not is_public(str(ip)):
-        raise OSError(errno.EACCES, f"{ip} is a private address, which the operator has not allowed")
+        raise OSError(errno.EACCES, f"{ip} is a private address, which no administrator has allowed")
     return socket.socket(family, kind, protocol)
 
 
@@ -62,7 +62,7 @@ def cause_of(error: aiohttp.ClientConnectorError) -> str:
         return "its host name was not found"
     if isinstance(error, aiohttp.ClientSSLError):
         return "its TLS certificate or settings are not valid"
-    return "it is a private address, which the operator has not allowed" if was_refused(error) else "no connection"
+    return "it is a private address, which no administrator has allowed" if was_refused(error) else "no connection"
 
 
 async def close() -> None:

@@ -9,15 +9,14 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from builder import crypto
-from builder.accounts import limits as account_limits
+from builder import crypto, limits
 from builder.audit import signins
 
 
 class Accounts(DefaultAccountAdapter):
     error_messages = DefaultAccountAdapter.error_messages | {
         "username_password_mismatch": "The user name or the password is wrong.",
-        "too_many_login_attempts": f"Too many failed attempts. Try again in {account_limits.SIGN_IN_MINUTES} minutes.",
+        "too_many_login_attempts": f"Too many failed attempts. Try again in {limits.SIGN_IN_MINUTES} minutes.",
     }
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:

@@ -18,7 +18,6 @@ from django.views.decorators.cache import never_cache
 
 from builder import access
 from builder.accounts import invitations
-from builder.accounts.members import MEANINGS
 from builder.accounts.pages import page
 from builder.audit import signins
 from builder.errors import PlatformError
@@ -92,8 +91,7 @@ def anew(request: HttpRequest, invitation: Invitation) -> HttpResponse:
 
 
 def offer(request: HttpRequest, invitation: Invitation, **context: Any) -> HttpResponse:
-    can = MEANINGS[invitation.role].replace("Also ", "Reads agents and conversations, and ")
-    lead = f"You are invited with the role {invitation.role}. {can}"
+    lead = f"You are invited to this workspace with the role {invitation.role}."
     return page(request, "invitation", title=f"Join {invitation.workspace}", lead=lead, next=request.path, **context)
 
 

@@ -9,8 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from builder import audit, links
-from builder.accounts import limits as account_limits
+from builder import audit, limits, links
 from builder.accounts.grants import person_behind
 from builder.caller import Caller
 from builder.errors import Conflict, NotFound
@@ -25,7 +24,7 @@ def create(caller: Caller, invitation: Invitation) -> str:
     token = secrets.token_hex(24)
     invitation.workspace_id, invitation.created_by_id = caller.workspace_id, person_behind(caller)
     invitation.digest = Invitation.digest_of(token)
-    invitation.expires_at = timezone.now() + timedelta(days=account_limits.INVITATION_DAYS)
+    invitation.expires_at = timezone.now() + timedelta(days=limits.INVITATION_DAYS)
     invitation.save()
     return links.absolute(f"/admin/invitation/{token}/")
 

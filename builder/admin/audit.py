@@ -5,6 +5,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from builder.admin.base import RecordAdmin
 from builder.admin.current import caller_of
@@ -46,7 +47,7 @@ class AuditAdmin(RecordAdmin):
     needs = OWNERS_ONLY
     about = "Who changed, deployed or approved what, and who signed in. Nobody can edit or delete an entry."
     when_empty = "They appear as soon as somebody changes something."
-    list_display = ["when", "actor", "what", "through"]
+    list_display = ["what", "actor", "through", "when"]
     list_display_links = None
     list_filter = [
         ("created_at", admin.DateFieldListFilter),
@@ -73,8 +74,8 @@ class AuditAdmin(RecordAdmin):
         return f"{entry.created_at:%F %T}"
 
     def what(self, entry: AuditEntry) -> str:
-        parts = (entry.action, entry.kind, entry.subject, entry.detail)
-        return format_html('<span class="ap-entry">{} {} <b>{}</b><small>{}</small></span>', *parts)
+        parts = (capfirst(entry.action), entry.kind, entry.subject, entry.detail)
+        return format_html('<span class="ap-entry wide">{} {} <b>{}</b><small>{}</small></span>', *parts)
 
     def through(self, entry: AuditEntry) -> str:
         parts = (entry.get_interface_display(), entry.address)

@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
+from builder import limits
 from builder.accounts import invitations, members
-from builder.accounts import limits as account_limits
 from builder.admin.current import caller_of
 from builder.admin.site import site
 from builder.caller import OWNERS_ONLY
@@ -39,7 +39,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         roles=[(role, label, members.MEANINGS[role]) for role, label in MemberRole.choices],
         form=InvitationForm() if link else form,
         link=link,
-        days=account_limits.INVITATION_DAYS,
+        days=limits.INVITATION_DAYS,
     )
 
 

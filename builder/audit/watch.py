@@ -16,7 +16,7 @@ from django.apps import apps
 from django.db import connection
 from django.db.models import Model, signals
 
-from builder.accounts import limits as account_limits
+from builder import limits
 from builder.audit import entries
 from builder.audit.differences import changed_fields, owning_agent
 from builder.caller import Caller
@@ -44,7 +44,7 @@ class Watch:
             return
         if (key := key_of(row, action)) in self.written and merged(self.written[key], detail):
             return
-        if len(self.written) >= account_limits.AUDIT_ENTRIES_AT_ONCE:
+        if len(self.written) >= limits.AUDIT_ENTRIES_AT_ONCE:
             self.left_out += 1
             return
         if type(row).__name__ in NOT_IN_A_WORKSPACE:

@@ -35,7 +35,7 @@ class Reading:
 
 def read(caller: Caller, content: bytes, slug: str = "") -> Reading:
     """The agent in a file, under `slug` if that is given. It changes nothing. Raises `PlatformError`."""
-    caller.require_builder()
+    caller.require("builder")
     source = archives.unpack(content) if archives.is_archive(content) else files.read(content)
     for product, module in FORMATS.items():
         if (importer := importlib.import_module(module)).recognises(source):

@@ -111,7 +111,9 @@ class Mcp(Spec):
 
     model_config = ConfigDict(title="MCP server")
     url: Url | None = Field(None, title="Address", description="Its Streamable HTTP endpoint.")
-    server: Label = Field("", title="Local server", description="In place of an address: one that the operator set up.")
+    server: Label = Field(
+        "", title="Local server", description="In place of an address: one that an administrator set up."
+    )
     headers: Headers = Field({}, title="Headers")
     tools: Names = Field(min_length=1, title="Tools", description="The model gets these of its tools and no others.")
 

@@ -74,7 +74,7 @@ class PassageSerializer(serializers.ModelSerializer[Passage]):
 
 
 class KnowledgeSourceSerializer(Strict, serializers.ModelSerializer[Source]):
-    address = serializers.CharField(help_text="A page or a sitemap. The operator may give a folder of the server.")
+    address = serializers.CharField(help_text="A page or a sitemap. An administrator may give a server's folder.")
     site = serializers.BooleanField(write_only=True, default=False, help_text="Add all the pages under the address.")
     kind = serializers.CharField(read_only=True, help_text=", ".join(Source.Kind.values))
 

@@ -46,7 +46,7 @@ def add(caller: Caller, base: KnowledgeBase, address: str, *, site: bool = False
 
 def checked_folder(caller: Caller, path: str) -> str:
     if not caller.is_operator:
-        raise Forbidden("Only the operator can add a folder of the server. Upload its files instead.")
+        raise Forbidden("Only an administrator can add a folder of the server. Upload its files instead.")
     if not os.path.isdir(path):  # noqa: PTH112  # Path raises for a name that is too long.
         raise PlatformError(f"There is no folder {path}.")
     return str(Path(path).resolve())

@@ -19,7 +19,7 @@ from builder.models.workspaces import Scoped
 from runtime.models.actions import new_id
 from runtime.models.conversations import Conversation
 
-NO_MAIL_SERVER = "This installation cannot send email until its operator sets EMAIL_URL."
+NO_MAIL_SERVER = "This installation cannot send email until an administrator sets EMAIL_URL."
 
 
 class Event(models.TextChoices):

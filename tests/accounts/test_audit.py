@@ -3,8 +3,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from builder import audit
-from builder.accounts import limits as account_limits
+from builder import audit, limits
 from builder.admin.display import url_of
 from builder.models import AuditEntry, Connection, Secret
 from runtime.models import Conversation
@@ -71,7 +70,7 @@ def test_a_change_that_passes_the_signals_by_is_still_recorded(operator, connect
 
 
 def test_a_flood_of_changes_ends_in_a_count(operator, workspace, monkeypatch):
-    monkeypatch.setattr(account_limits, "AUDIT_ENTRIES_AT_ONCE", 2)
+    monkeypatch.setattr(limits, "AUDIT_ENTRIES_AT_ONCE", 2)
     with audit.watching(operator) as watch:
         for number in range(5):
             Secret.objects.create(workspace=workspace, name=f"s{number}")

@@ -6,7 +6,7 @@ from allauth.mfa.models import Authenticator
 from django.test import Client
 
 from agentplatform import signin
-from builder.accounts import limits as account_limits
+from builder import limits
 from builder.models import CacheEntry
 from tests.accounts.people import (
     PASSWORD,
@@ -51,7 +51,7 @@ def test_signing_in_leads_to_no_other_site(member, client):
 
 
 def test_guesses_at_one_account_are_counted_in_the_database_from_any_address(member, boss, client):
-    for attempt in range(account_limits.SIGN_IN_FAILURES_PER_USER):
+    for attempt in range(limits.SIGN_IN_FAILURES_PER_USER):
         sign_in(Client(), "member", "a guess", REMOTE_ADDR=f"192.0.2.{attempt}")
     assert "Too many failed attempts" in sign_in(client, "MEMBER").text
     assert "Workspace: Default" in sign_in(Client(), "boss").text
@@ -60,7 +60,7 @@ def test_guesses_at_one_account_are_counted_in_the_database_from_any_address(mem
 
 
 def test_guesses_from_one_address_are_counted_whatever_its_headers_claim(member, client):
-    for attempt in range(account_limits.SIGN_IN_FAILURES_PER_ADDRESS):
+    for attempt in range(limits.SIGN_IN_FAILURES_PER_ADDRESS):
         sign_in(client, f"name-{attempt}", headers={"X-Forwarded-For": f"192.0.2.{attempt}"})
     assert "Too many failed attempts" in sign_in(client, "member").text
     assert "Workspace: Default" in sign_in(client, "member", REMOTE_ADDR="192.0.2.1").text
@@ -102,7 +102,7 @@ def test_an_old_session_must_confirm_before_it_turns_two_factor_off(member):
 
 def test_codes_cannot_be_guessed_by_signing_in_again_and_again(member, client):
     secret = give_second_factor(member)
-    for _ in range(account_limits.SIGN_IN_FAILURES_PER_USER):
+    for _ in range(limits.SIGN_IN_FAILURES_PER_USER):
         sign_in(client, "member")
         enter(client, "no code")
     assert "Too many failed attempts" in enter(client, code_for(secret)).text

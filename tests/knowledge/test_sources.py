@@ -76,7 +76,7 @@ def test_a_private_address_needs_the_operators_leave(shelf, site, operator, tmp_
     member = replace(operator, kind="member", is_operator=False)
     with pytest.raises(PlatformError, match="private address"):
         sources.add(member, shelf.base, site.page("/", "Hello"))
-    with pytest.raises(Forbidden, match="Only the operator"):
+    with pytest.raises(Forbidden, match="Only an administrator"):
         sources.add(member, shelf.base, str(tmp_path))
     with Site() as other:
         add(shelf, site.page("/away", status=302, Location=other.page("/", "Private")))

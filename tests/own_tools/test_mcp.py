@@ -136,7 +136,7 @@ def test_servers_that_are_down_or_hang_take_only_their_own_tools(with_tools, crm
         f"{gone.url} cannot be used: no connection.",
         "cannot be used: Unexpected content type",
         "did not answer within 0.2 s.",
-        "files cannot be used: the operator has not listed it in AGENTPLATFORM_MCP_SERVERS.",
+        "files cannot be used: no administrator has listed it in AGENTPLATFORM_MCP_SERVERS.",
         'has no tool "fnd_customer". Did you mean "find_customer"?',
     ):
         assert cause in caplog.text

@@ -73,7 +73,7 @@ def test_a_builder_cannot_save_a_private_address(deploy, workspace, shop):
 def test_without_the_operators_leave_nothing_reaches_a_private_address(with_tools, shop, secret, elsewhere, caplog):
     chat = with_tools(*kinds(shop.url))
     PrivateOrigin.objects.filter(origin=shop.url).update(workspace=elsewhere)
-    refusal = "it is a private address, which the operator has not allowed."
+    refusal = "it is a private address, which no administrator has allowed."
     results = call_all(chat, ("http", {}), ("hook", {}))
     assert results == [("failed", f"Error: {shop.url} cannot be reached: {refusal}")] * 2
     assert f"The MCP server {shop.url} cannot be used: {refusal}" in caplog.text

@@ -149,7 +149,7 @@ def test_the_test_button_finds_the_model_or_says_why_not(hub, client, member, tm
 def test_only_the_operator_can_name_a_folder(local, tiny, chat, script, client, member, connect):
     client.force_login(member)
     assert "operator" in errors_of(submit(client, url_of(local), model=str(tiny)))["model"][0]
-    assert "Only the operator" in chat(model=str(tiny)).send("Hi").json()["error"]["message"]
+    assert "Only an administrator" in chat(model=str(tiny)).send("Hi").json()["error"]["message"]
     connect("folder", "local", model=str(tiny))
     script += ["Hello"]
     assert chat(model={"connection": "folder"}).say("Hi")["text"] == "Hello"

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agentplatform.management.base import PlatformCommand, add_workspace_option, operator_in
-from builder.accounts import limits as account_limits
+from builder import limits
 from builder.api.accounts import ApiKeySerializer
 from builder.caller import ROLES, Caller
 from builder.errors import NotFound, PlatformError
@@ -48,8 +48,8 @@ class Command(PlatformCommand):
             if options[name] is not None
         }
         if (days := options["days"]) is not None:
-            if not 1 <= days <= account_limits.KEY_DAYS:
-                raise PlatformError(f"--days must be from 1 to {account_limits.KEY_DAYS}.")
+            if not 1 <= days <= limits.KEY_DAYS:
+                raise PlatformError(f"--days must be from 1 to {limits.KEY_DAYS}.")
             data["expires_at"] = timezone.now() + timedelta(days=days)
         serializer = ApiKeySerializer(data=data, context={"caller": caller})
         serializer.checked()

@@ -8,8 +8,7 @@ from django.db import transaction
 from django.utils.http import urlsafe_base64_encode
 
 from agentplatform.management.base import PlatformCommand, add_workspace_option, operator_in
-from builder import links
-from builder.accounts import limits as account_limits
+from builder import limits, links
 from builder.audit import signins
 from builder.caller import Caller
 from builder.errors import NotFound, PlatformError
@@ -61,9 +60,7 @@ class Command(PlatformCommand):
         signins.about(Caller.terminal(0), user, "made a password link for")
         path = f"/admin/new-password/{urlsafe_base64_encode(str(user.pk).encode())}/{tokens.make_token(user)}/"
         self.stdout.write(links.absolute(path))
-        self.stderr.write(
-            f"Give this link to {user}. It works once, within {account_limits.PASSWORD_LINK_HOURS} hours.", str
-        )
+        self.stderr.write(f"Give this link to {user}. It works once, within {limits.PASSWORD_LINK_HOURS} hours.", str)
 
     def reset_two_factor(self, user: User) -> None:
         if not Authenticator.objects.filter(user=user).delete()[0]:

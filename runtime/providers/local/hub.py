@@ -50,7 +50,7 @@ def check(name: str) -> None:
 
 def cached(name: str) -> Path | None:
     if not re.fullmatch(HUB_ID, name):
-        cause = "that is no id on Hugging Face, like Qwen/Qwen3-1.7B. Only the operator can give a connection a folder"
+        cause = "that is no id on Hugging Face, like Qwen/Qwen3-1.7B. Only an administrator can name a folder"
         raise ModelFailure(cause)
     with suppress(ModelFailure):
         if any((folder := Path(snapshot(name, local_files_only=True))).glob("*.safetensors")):

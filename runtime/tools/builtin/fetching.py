@@ -52,7 +52,7 @@ async def reaching(name: str) -> AsyncIterator[None]:
     except aiohttp.ClientSSLError:
         cause = "cannot be reached: its TLS certificate or settings are not valid"
     except aiohttp.ClientConnectorError as error:
-        private = "is at a private address, which the operator has not allowed"
+        private = "is at a private address, which no administrator has allowed"
         cause = private if outbound.was_refused(error) else "cannot be reached: the connection failed"
     except ValueError:
         cause = "is not at a valid web address"

@@ -108,7 +108,7 @@ class Connection:
             options: dict[str, Any] = {"keep_open_on_network_error": True, "max_sse_event_size": limits.FETCH_BYTES}
             return streamable_http_client(target.url, http_client=await stack.enter_async_context(http), **options)
         if not (command := local_servers.configured().get(target.server)):
-            raise ToolException(f"the operator has not listed it in {local_servers.VARIABLE}")
+            raise ToolException(f"no administrator has listed it in {local_servers.VARIABLE}")
         streams: Any = await stack.enter_async_context(
             stdio_client(StdioServerParameters(**msgspec.structs.asdict(command)))
         )
