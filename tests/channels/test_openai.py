@@ -225,3 +225,12 @@ def test_what_staff_write_comes_with_the_next_reply(sdk, api):
     assert chat.say("Anybody?").startswith("Ann: Hello.\n\n(This conversation is with our staff.")
     assert chat.say("Thanks").startswith("(This conversation is with our staff.")
     assert Conversation.objects.count() == 1
+
+
+def test_a_keys_rate_limit_holds_here_and_at_the_mcp_server(sdk, server, workspace, client_with):
+    key = ApiKey(workspace=workspace, requests_per_minute=1).issue()
+    (chat := OpenAiChat(sdk.with_options(api_key=key, max_retries=0))).say("hi")
+    with pytest.raises(openai.RateLimitError) as refusal:
+        chat.say("again")
+    assert refusal.value.response.headers["x-should-retry"] == "true"
+    assert client_with(key).post(f"{server}/mcp", json={}).status_code == 429
