@@ -60,7 +60,8 @@ class RecipientAdmin(ScopedAdmin, WithoutTransaction):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Recipient]:
         undelivered = Count("notices", filter=Q(notices__error__gt=""))
-        return super().get_queryset(request).annotate(undelivered=undelivered).order_by("id")
+        counted: QuerySet[Recipient] = super().get_queryset(request).annotate(undelivered=undelivered)
+        return counted.order_by("id")
 
     def get_urls(self) -> list[Any]:
         own = [self.row_path("secret", self.new_secret, "POST"), self.row_path("retry", self.retry, "POST")]

@@ -57,7 +57,7 @@ def end(ticket: Ticket, effect: Effect, result: Result, journal: str) -> None:
     leases.hold(ticket, journal)
     leases.held(ticket).update(crashes=0)
     ours = of_turn(ticket.conversation_id, ticket.number).filter(key=effect.key, status=Status.STARTED)
-    if result.status == Status.UNKNOWN:
+    if result.status == "unknown":
         announce_unknown(ours)
     ours.update(status=result.status, result=result.text.replace("\0", ""))
 

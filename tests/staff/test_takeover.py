@@ -100,6 +100,29 @@ def test_taking_over_withdraws_an_approval_and_the_conversation_goes_on(refunds,
     assert (shop.orders, len(updates(chat)["turns"])) == ([], 7)
 
 
+def test_taking_over_stops_an_answer_half_way_and_staffs_message_follows_it(support, api, model):
+    support()
+    chat = api.start("support")
+    events = chat.stream("[[words 2000]] [[delay 50]]")
+    next(events)
+    assert act(api, chat, "staff-messages", text="Let me.").json()["number"] == 3
+    assert list(events)[-1]["turn"]["status"] == "cancelled"
+    assert [turn["text"] for turn in updates(chat, after=1)["turns"]] == ["", "Let me."]
+    act(api, chat, "hand-back")
+    chat.say("Go on")
+    assert [each["role"] for each in model.requests()[-1]["messages"]] == [*["user", "assistant"] * 2, "user"]
+
+
+def test_the_answer_to_a_secret_question_stays_hidden_from_staff(deploy, api):
+    ask = {"action": "CONVERSATION_START", "messages": ["Your PIN?"], "ask": {"name": "pin", "kind": "secret"}}
+    deploy(packages=[{"steps": [{"type": "output", "outputs": [ask]}]}])
+    chat = api.start("support")
+    act(api, chat, "take-over")
+    assert chat.turns()[-1]["ask"]["kind"] == "secret"
+    chat.say("4711", "Did that work?")
+    assert [turn["input"] for turn in chat.turns()[2:]] == ["••••••••", "Did that work?"]
+
+
 def test_a_takeover_that_nobody_answers_becomes_a_follow_up(support, visitor, api):
     support(takeover_wait_s=1, widget={"words": {"nobody_available": "Niemand da."}})
     chat = visitor.start("support")
