@@ -37,6 +37,7 @@ def test_the_inbox_and_its_count_hold_takeovers_and_follow_ups(support, visitor,
     page = staff.get("/admin/inbox/").text
     for shown in ("&lt;b&gt;Ann", "ann@example.com", "Wants a refund", f"/admin/inbox/live/{chat.id}/"):
         assert shown in page
+    assert "Watch or take over" in staff.get(f"/admin/runtime/conversation/{chat.id}/change/").text
     assert "2 things" in staff.get("/admin/").text
     form = {"follow_up": re.search(r'name="follow_up" value="(\d+)"', page)[1], "note": "Called her"}
     assert "ann@example.com" not in staff.post("/admin/inbox/", form, follow=True).text
