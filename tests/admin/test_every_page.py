@@ -12,7 +12,9 @@ from builder.models import (
     Agent,
     ApiKey,
     AuditEntry,
+    Canary,
     Connection,
+    Job,
     Membership,
     PrivateOrigin,
     Secret,
@@ -23,6 +25,8 @@ from runtime.knowledge.models import KnowledgeBase
 from runtime.models import Intent, Recipient, Remembered
 from tests.admin.pages import RULES_AGENT
 
+POST_ONLY = ("deploy", "undeploy", "duplicate", "archive", "restore", "end", "rollback", "promote", "override")
+RECORDS = ("Version", "Job", "Canary")
 FOR_OPERATORS = [User, Workspace, PrivateOrigin]
 MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]
 SCOPED = [each for each in MODELS if each.values[0] not in (*FOR_OPERATORS, AuditEntry, Recipient)]
@@ -39,6 +43,9 @@ def furnish(workspace, deploy, connection, converse):
     def furnish(name):
         agent = deploy(**RULES_AGENT | {"name": name})
         converse(agent, {"input": "hi"})
+        version = agent.versions.get()
+        Job.objects.filter(agent=agent).update(stages=["test", "deploy"])
+        Canary.objects.create(workspace=workspace, agent=agent, version=version, against=version, percent=5)
         ApiKey(workspace=workspace, agent=agent).issue()
         Intent.objects.create(workspace=workspace, name=agent.slug, agent=agent)
         Secret.objects.create(workspace=workspace, name=agent.slug)
@@ -67,12 +74,11 @@ def list_of(kind):
 @pytest.mark.parametrize("kind", SCOPED)
 def test_a_member_opens_what_is_a_404_to_an_outsider(kind, furnish, workspace, client, member, outsider):
     general, of_row = urls_of(kind, workspace)
-    read_only = {"add": ("Version", "Conversation", "Remembered"), "delete": ("Version",)}
+    read_only = {"add": (*RECORDS, "Conversation", "Remembered"), "delete": RECORDS}
     client.force_login(member)
     for url in general + of_row:
         action = url.split("/")[-2]
-        changes_state = action in ("deploy", "undeploy", "duplicate", "archive", "restore", "end")
-        expected = 405 if changes_state else 403 if kind.__name__ in read_only.get(action, ()) else 200
+        expected = 405 if action in POST_ONLY else 403 if kind.__name__ in read_only.get(action, ()) else 200
         assert client.get(url).status_code == expected, url
 
     client.force_login(outsider)

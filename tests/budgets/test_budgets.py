@@ -8,6 +8,7 @@ from builder.spec.budgets import Budget
 from runtime.models import Notice, Recipient, Spending, Turn
 from tests.support.chat_page import call
 
+EVENTS = ["budget.low", "budget.spent"]
 pytestmark = pytest.mark.usefixtures("connection")
 
 
@@ -101,7 +102,7 @@ def test_a_connections_own_price_counts_in_place_of_the_unknown_one(api, deploy)
 
 
 def test_staff_are_told_once_at_80_percent_and_once_when_it_is_spent(api, deploy, workspace):
-    Recipient.objects.create(workspace=workspace, email="staff@example.com", events=["budget.low", "budget.spent"])
+    Recipient.objects.create(workspace=workspace, address="staff@example.com", events=EVENTS)
     deploy(), deploy("Other")
     each = api.start("support").say("hi")["usage"]["total"]
     api.put("/budgets/", json={"budget": {"tokens": 10 * each}})

@@ -65,7 +65,7 @@ def test_side_effects_are_mocked_and_need_no_approval(faults, shop, model):
     say = call("refund", order="A1") + "[[results]]"
     test = {"say": say, "mocks": {"refund": {"paid": 5}}, "expect": {"calls": "refund", "contains": '"paid": 5'}}
     assert faults(test, tools=[shop.tool(approval="staff")]) == ""
-    assert not shop.calls and not Conversation.objects.exists()
+    assert not shop.requests and not Conversation.objects.exists()
     assert Spending.objects.get(agent=0).tokens > 0
 
 

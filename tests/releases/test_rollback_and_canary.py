@@ -107,7 +107,7 @@ def test_a_canary_ends_by_a_rollback_or_a_full_deploy(api, apply, path, body, ve
 
 
 def test_a_canary_that_fails_clearly_more_often_rolls_itself_back(api, apply, workspace):
-    Recipient.objects.create(workspace=workspace, email="staff@example.com", events=["canary.rolled_back"])
+    Recipient.objects.create(workspace=workspace, address="staff@example.com", events=["canary.rolled_back"])
     apply()
     apply("canary=50", prompt_template="{{ 1 | divided_by: 0 }}")
     sides = {1: 0, 2: 0}
