@@ -34,7 +34,7 @@ def deploy(request: HttpRequest, agent: Agent, target: str, version: Version | N
 def follow(request: HttpRequest, job: Job) -> HttpResponse:
     """Raises `PlatformError` if the job fails."""
     if testing.STAGE in job.stages:
-        return redirect("admin:builder_job_change", job.pk)
+        return redirect("admin:builder_evaluation_change", job.pk)
     announce(request, pipeline.wait(job))
     return redirect("admin:builder_agent_change", job.agent_id)
 

@@ -3,7 +3,7 @@ from builder.models.agents import Agent, Package
 from builder.models.audit import AuditEntry
 from builder.models.credentials import Connection, PrivateOrigin, Secret
 from builder.models.installation import Setting
-from builder.models.jobs import Job
+from builder.models.jobs import Evaluation, Job
 from builder.models.releases import TRIAL, Canary, Deployment, Environment, Version
 from builder.models.services import ToolService
 from builder.models.steps import (
@@ -29,7 +29,7 @@ __all__ = [
     "Canary",
     "Connection",
     "Deployment",
-    "Environment",
+    "Environment", "Evaluation",
     "Flow",
     "HttpCallSet",
     "Invitation",

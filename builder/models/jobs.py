@@ -40,3 +40,17 @@ class Job(Scoped):
 
     def __str__(self) -> str:
         return f"Job {self.pk}"
+
+
+class Evaluation(Job):
+    """A job that runs an agent's tests."""
+
+    VISIBLE = {"stages__icontains": '"test"'}
+
+    class Meta:
+        proxy = True
+        verbose_name = "test run"
+
+    def __str__(self) -> str:
+        purpose = "Tests" if self.stages == ["test"] else f"Deploy to {self.environment}"
+        return f"{purpose}: {self.version or self.agent or (self.spec or {}).get('name', 'a deleted agent')}"

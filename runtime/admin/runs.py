@@ -13,11 +13,11 @@ from builder.admin.base import RecordAdmin
 from builder.admin.current import caller_of
 from builder.admin.site import site
 from builder.caller import OWNERS_CHANGE
-from builder.models import Job
+from builder.models import Evaluation, Job
 from runtime.admin import traces
 
 
-@admin.register(Job, site=site)
+@admin.register(Evaluation, site=site)
 class RunAdmin(RecordAdmin):
     about = "An agent's tests run before each deploy, and whenever you ask."
     when_empty = "Open an agent, add a test under Tests, and press Run tests."
@@ -28,12 +28,10 @@ class RunAdmin(RecordAdmin):
         return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
-        jobs = super().get_queryset(request).filter(stages__icontains=f'"{testing.STAGE}"')
-        return jobs.select_related("agent", "version").defer("version__data")
+        return super().get_queryset(request).select_related("agent", "version").defer("version__data")
 
     def run(self, job: Job) -> str:
-        purpose = "Tests" if job.stages == [testing.STAGE] else f"Deploy to {job.environment}"
-        return f"{purpose}: {job.version or job.agent or (job.spec or {}).get('name', 'a deleted agent')}"
+        return str(job)
 
     def outcome(self, job: Job) -> str:
         if job.status == Job.Status.RUNNING:
@@ -56,7 +54,6 @@ class RunAdmin(RecordAdmin):
             request,
             "admin/releases/run.html",
             job,
-            title=self.run(job),
             outcome=self.outcome(job),
             news=releasing.news_of(job) if is_deployed else "",
             results=[(each, [(turn, traces.shown(turn.steps)) for turn in each.turns]) for each in results],

@@ -26,7 +26,7 @@ from runtime.models import Intent, Recipient, Remembered
 from tests.admin.pages import RULES_AGENT
 
 POST_ONLY = ("deploy", "undeploy", "duplicate", "archive", "restore", "end", "rollback", "promote", "override")
-RECORDS = ("Version", "Job", "Canary")
+RECORDS = ("Version", "Evaluation", "Canary")
 FOR_OPERATORS = [User, Workspace, PrivateOrigin]
 MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]
 SCOPED = [each for each in MODELS if each.values[0] not in (*FOR_OPERATORS, AuditEntry, Recipient)]

@@ -13,6 +13,7 @@ Directives in the last user message decide the reply. Without any, it is `--word
     [[loop]]              repeat the last round of calls for ever
     [[results]]           reply with this turn's tool results, one a line
     [[status CODE N]]     answer CODE to the first N requests with this message (no N: to all)
+    [[obey]]              in the system prompt: its directives count too
     [[cut]]  [[hang]]     drop the connection mid-reply; never answer
     [[quirk NAME]]        stream as some real servers do: no-index, no-id, empty-args,
                           stop-reason, empty-choices, no-usage, think
@@ -99,6 +100,8 @@ def plan(body: Json, options: argparse.Namespace, tries: collections.Counter[str
     messages = body["messages"]
     start = max((i for i, m in enumerate(messages) if m["role"] == "user"), default=0)
     script, turn = text_of(messages[start]), messages[start + 1 :]
+    if "[[obey]]" in (prompt := text_of(messages[0])):
+        script += prompt
     reply = Reply([f"w{i} " for i in range(options.words)], delay=options.delay_ms / 1000)
     rounds: list[list[tuple[str, str]]] = [[]]
     for verb, rest in DIRECTIVE.findall(script):
