@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models.functions import Cast
 
 
-class JsonText(models.JSONField):  # type: ignore[type-arg]
+class JsonText(models.JSONField):
     """JSON that comes back as it was written. PostgreSQL's jsonb would sort keys, rewrite numbers and refuse a NUL.
 
     The order of keys matters: it is that of a tool's parameters, and of the properties that a step sets.

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from django.apps.registry import Apps
@@ -35,7 +36,7 @@ def restore(path: Path, *, is_move: bool) -> archive.Manifest:
                     default_storage.save(name, File(member))
             take_over(is_move)
             if keys != crypto.keys():  # Before the commit, or a crash could leave data without its key.
-                home.write_privately(settings.HOME / f"{home.KEY_FILE}.old", "\n".join(crypto.keys()))
+                home.write_privately(settings.HOME / f"{home.KEY_FILE}.before-restore", "\n".join(crypto.keys()))
                 installation.use_keys(keys)
     installation.prepare()
     return manifest
@@ -82,7 +83,7 @@ def load_tables(zipped: ZipFile, manifest: archive.Manifest) -> None:
 def migrate_to(applied: set[tuple[str, str]]) -> Apps:
     """Make the tables as they were in the backup's release. Returns that release's models."""
     executor = MigrationExecutor(connection)
-    loader = executor.loader
+    loader: Any = executor.loader
     if unknown := applied - loader.disk_migrations.keys():
         raise PlatformError(f"This backup is from a newer agentplatform ({'.'.join(min(unknown))}). Upgrade this one.")
     if any(name not in applied for name in loader.replacements):  # The backup is older than a squash.

@@ -94,7 +94,7 @@ class Index:
         keywords = self.by_keywords(terms) if terms else np.zeros(len(self.entries))
         if vector is None:
             return keywords
-        return KEYWORD_SHARE * keywords + (1 - KEYWORD_SHARE) * self.by_meaning(vector, keywords)
+        return np.asarray(KEYWORD_SHARE * keywords + (1 - KEYWORD_SHARE) * self.by_meaning(vector, keywords))
 
     def by_keywords(self, terms: list[int]) -> Array:
         """BM25, as a share of the most that this query could score."""

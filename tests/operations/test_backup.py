@@ -28,6 +28,14 @@ class Migration(migrations.Migration):
     dependencies = [("builder", "__latest__")]
     operations = [migrations.RunSQL("ALTER TABLE auth_group ADD note text; UPDATE builder_agent SET name = 'Later'")]
 """
+SQUASHED = 'replaces = [("release", "0001_later"), ("release", "0002_next")]'
+NEXT = """
+from django.db import migrations
+
+class Migration(migrations.Migration):
+    dependencies = [("release", "0001_later")]
+    operations = [migrations.RunSQL("UPDATE builder_agent SET name = name || ' still'")]
+"""
 
 
 def rejoined(api, chat):
@@ -132,7 +140,7 @@ def test_a_restore_that_fails_half_way_changes_nothing(backup, installation, dep
         for name in good.namelist():
             bad.writestr(name, b"" if "builder.workspace." in name else good.read(name))
     assert installation.run("restore", broken, check=False).returncode == 1
-    assert not (installation.home / "secret.key.old").exists()
+    assert not (installation.home / "secret.key.before-restore").exists()
     installation.run("restore", file)
 
 
@@ -143,18 +151,19 @@ def test_a_later_release_restores_through_its_migrations_and_an_earlier_refuses(
     (migrations / "__init__.py").touch()
     (migrations / "0001_later.py").write_text(LATER)
     (tmp_path / "release/settings.py").write_text("from agentplatform.settings import *\nINSTALLED_APPS += ['release']")
-    for arguments in (["restore", backup().file], ["backup", newer]):
-        command = [
-            sys.executable,
-            "-m",
-            "django",
-            *arguments,
-            "--settings=release.settings",
-            f"--pythonpath={tmp_path}",
-        ]
-        subprocess.run(command, env=later.env, check=True)
-    assert b'"Later"' in zipfile.ZipFile(newer).read("tables/builder.agent.jsonl")
+
+    def run(installation, *arguments):
+        options = ["--settings=release.settings", f"--pythonpath={tmp_path}"]
+        subprocess.run([sys.executable, "-m", "django", *arguments, *options], env=installation.env, check=True)
+
+    run(later, "restore", backup().file)
+    run(later, "backup", newer)
     assert "from a newer agentplatform" in earlier.run("restore", newer, check=False).stderr
+
+    (migrations / "0002_next.py").write_text(NEXT)
+    (migrations / "0001_squashed.py").write_text(f"{LATER}    {SQUASHED}")
+    run(earlier, "restore", newer)
+    assert set(earlier.sql("SELECT name FROM builder_agent")) == {("Later still",)}
 
 
 def test_damage_anywhere_is_found_or_harmless(backup, tmp_path):

@@ -138,6 +138,14 @@ def test_a_budget_counts_what_both_spend(apis, apply):
     assert [next(chats).send("[[words 100]]").status_code for _ in range(5)] == [200, 200, 200, 429, 429]
 
 
+def test_a_rate_limit_counts_the_requests_to_both(plain, cluster):
+    key = cluster.nodes[0].run("key", "create", "--name=Slow").stdout.strip()
+    cluster.nodes[0].sql("UPDATE builder_apikey SET requests_per_minute = 3 WHERE name = 'Slow'")
+    with Api(cluster.nodes[0].url, key) as one, Api(cluster.nodes[1].url, key) as other:
+        answers = [api.post(f"/agents/{plain}/conversations/", json={}) for api in [one, other, one, other, one]]
+    assert [answer.status_code for answer in answers] == [201, 201, 201, 429, 429]
+
+
 def test_staff_on_one_node_take_over_a_turn_that_runs_on_the_other(apis, plain, model, pool):
     here, there = on_both(apis, plain)
     pool.submit(here.send, "[[hang]]")
