@@ -14,7 +14,7 @@ from builder.importers.eddi.workflows import Step, flattened, resources, rules_i
 from builder.spec import templates
 from builder.spec.output import Message, QuickReply
 
-PICTURES = ("image", "botFace", "agentFace")
+PICTURES = ("image", "botface", "agentface")
 
 
 def convert(step: Step, scene: Scene) -> list[Data]:
@@ -50,6 +50,10 @@ def items_of(output: formats.Alternatives) -> list[Data]:
     ]
 
 
+def kind_of(item: Data) -> str:
+    return str(item["type"]).strip().lower()
+
+
 def is_password(item: Data) -> bool:
     return item.get("subType") == "password" or str(item.get("isPassword")).lower() == "true"
 
@@ -70,7 +74,7 @@ class Outputs:
             replies += [
                 formats.QuickReply(value=str(each.get("value", "")), expressions=str(each.get("expressions", "")))
                 for each in items
-                if each["type"] == "quickReply"
+                if kind_of(each) == "quickreply"
             ]
             if texts := [text for item in items if (text := self.text_of(item, given.action.strip()))]:
                 output["messages"].append(valid(Message, {"alternatives": texts, "literal": not self.is_templated}))
@@ -92,7 +96,7 @@ class Outputs:
         def field(name: str) -> str:
             return self.translated(str(item.get(name, "")))
 
-        kind = str(item["type"])
+        kind = kind_of(item)
         if item.get("delay"):
             self.scene.warn("Messages are shown at once, without their delays")
         if kind == "text":
@@ -101,12 +105,12 @@ class Outputs:
             return text
         if kind in PICTURES and item.get("uri"):
             return "!" + markup.link(field("alt"), field("uri"))
-        if kind == "applicationLink" and item.get("path"):
+        if kind == "applicationlink" and item.get("path"):
             return markup.link(field("label") or field("path"), field("path"))
         if is_password(item) and action not in self.scene.secret_asks:
             self.scene.warn("A password is typed and stored as an ordinary message, as rules or steps need to read it")
-        elif kind != "quickReply" and not is_password(item):
-            self.scene.warn(f'The chat cannot show an output of the type "{kind[:80]}", so it is left out')
+        elif kind != "quickreply" and not is_password(item):
+            self.scene.warn(f'The chat cannot show an output of the type "{str(item["type"])[:80]}", so it is left out')
         return ""
 
     def quick_reply(self, given: formats.QuickReply) -> Data:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import Any
 
+from anyascii import anyascii
+
 from builder import limits
 from builder.errors import Invalid, TooLarge
 from builder.importers.eddi.templates.formulas import Untranslatable
@@ -95,7 +97,7 @@ def names(given: list[str]) -> list[str]:
 
 def identifier(text: str, fallback: str) -> str:
     """A name for a request or a tool."""
-    name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:50] or fallback
+    name = re.sub(r"[^A-Za-z0-9]+", "_", anyascii(text)).strip("_")[:50] or fallback
     return f"{fallback}_{name}" if name[0].isdigit() else name
 
 
