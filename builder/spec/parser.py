@@ -28,7 +28,7 @@ Correction = Annotated[
         symbols="Symbols in a word: e-mail as email",
         typos="Typos: helo as hello",
         merged_words="Merged words: thankyou as thank you",
-        sound="English words that sound alike: fone as phone",
+        sound="English words that sound alike: telefone as telephone",
     ),
 ]
 

@@ -4,7 +4,7 @@ from builder.spec.step import PAUSE
 from runtime.engine.records import Approval, ToolUse
 from runtime.engine.turn import Turn, Withdrawn
 
-KEY, NAME = "pause", "continue"
+KEY, NAME = "pause", "staff_review"
 EXPIRES_SECONDS = 90 * 86_400
 
 
@@ -12,7 +12,7 @@ async def is_approved(turn: Turn) -> bool:
     """The turn may pause here, and is then run again from its start."""
     arguments = {"actions": ", ".join(action for action in turn.memory.actions if action != PAUSE)}
     turn.transcript.begin_tool(use := ToolUse(KEY, NAME, arguments, status="waiting"))
-    approval = Approval("", NAME, arguments, "staff", "Continue", {"actions": "Actions"})
+    approval = Approval("", NAME, arguments, "staff", "Staff review", {"actions": "Actions"})
     decision = (await turn.host.decisions(turn, {KEY: (approval, EXPIRES_SECONDS)}))[KEY]
     turn.transcript.end_tool(use, f"{decision.capitalize()}.", "done" if decision == "approved" else "rejected")
     if decision == "withdrawn":

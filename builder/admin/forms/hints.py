@@ -5,6 +5,9 @@ from typing import Any
 from builder.spec.base import Spec
 from builder.spec.flow import FlowStep
 from builder.spec.http_step import Call
+from builder.spec.output import Message, QuickReply
+from builder.spec.parser import Word, WordPattern
+from builder.spec.properties import Setting
 from builder.spec.role import GoalStep, Knowledge, ModelChoice, Role
 from builder.spec.team import Member, ModelSettings, Pipeline, Prompt
 from builder.spec.tools import Tool
@@ -23,6 +26,11 @@ HEADERS = {"item": "Header", "phrases": ["{name}", "is {value}"]}
 CLASSES: dict[type[Spec], dict[str, Any]] = {
     ModelChoice: {"sentence": ["{connection}", "with the model {name}"], "usual": []},
     Call: {"usual": ["arguments", "headers", "on_success", "on_failure"]},
+    Word: {"usual": []},
+    WordPattern: {"usual": []},
+    Message: {"usual": ["literal"]},
+    QuickReply: {"usual": []},
+    Setting: {"usual": ["override"]},
     GoalStep: {"sentence": ["{tool}", "shown as {label}"]},
     Knowledge: {"sentence": ["Search {base}", "for the best {k}", "each being {returns}"]},
     Pipeline: {"sentence": ["Pipeline {name}", "is for {description}", "and runs {members}"]},
