@@ -198,7 +198,7 @@ def allow_origins(job: Job, spec: AgentSpec) -> None:
 
 @transaction.atomic
 def fail(job_id: int, cause: str, *, keep_spec: bool = False) -> None:
-    ended = {"status": Job.Status.FAILED, "error": cause, "connection": None, "sealed_secrets": {}}
+    ended: dict[str, Any] = {"status": Job.Status.FAILED, "error": cause, "connection": None, "sealed_secrets": {}}
     ended |= {} if keep_spec else {"spec": None}
     lock_workspace(job_id)
     if Job.objects.filter(pk=job_id, status=Job.Status.RUNNING).update(**ended):

@@ -13,6 +13,7 @@ from builder.models import Secret, Step
 from builder.spec import files
 from tests.admin.pages import news_of, submit
 from tests.importers.eddi.exports import extension, parser, zipped
+from tests.support.servers import eventually
 
 SAMPLES = Path(__file__).parents[4] / "shared/reference/samples/eddi"
 pytestmark = pytest.mark.skipif(not SAMPLES.exists(), reason="EDDI's samples are not beside the project")
@@ -178,3 +179,17 @@ def test_the_agent_father_keeps_the_key_that_it_is_told_secret(sample, shop):
     assert "**Ann** has been created" in turn["text"]
     assert json.loads(shop.requests[0].body)["apiKey"] == "key-of-ann"
     assert "key-of-ann" not in json.dumps([chat.turns(), chat.properties])
+
+
+def test_a_pause_that_is_stopped_cannot_be_approved(imported, api):
+    turn = (chat := imported(*fixture("hitl"), v6=True)).say("delete")
+    assert api.post(f"{chat.path}/stop/").status_code == 202
+    assert api.post(f"/approvals/{turn['approvals'][0]['id']}/", json={"decision": "approve"}).status_code == 409
+    eventually(lambda: chat.turns()[1]["status"] == "cancelled")
+    assert chat.turns()[1]["text"] == ""
+
+
+def test_the_weather_agent_answers_as_an_intent(sample, api):
+    sample("v6/weather_agent_v1")
+    turn = api.post("/managed/weather-bot-example/12345/", json={"text": "weather"}).json()
+    assert turn["actions"] == ["ask_for_city"]
