@@ -1,6 +1,5 @@
 """Targets for load.py, which gives this file `Target` and `sse`."""
 
-
 import uuid
 from typing import TYPE_CHECKING
 
