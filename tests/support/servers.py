@@ -110,11 +110,10 @@ class Installation:
 
     def sql(self, statement):
         """Run it on the installation's database, and return its rows."""
-        url, file = self.env.get("DATABASE_URL"), self.home / "db.sqlite3"
-        with (
-            contextlib.closing(psycopg.connect(url) if url else sqlite3.connect(file, timeout=20)) as database,
-            database,
-        ):
+        url = self.env.get("DATABASE_URL") or f"sqlite:///{self.home}/db.sqlite3"
+        file = url.removeprefix("sqlite:///")
+        database = psycopg.connect(url) if url.startswith("postgres") else sqlite3.connect(file, timeout=20)
+        with contextlib.closing(database), database:
             cursor = database.execute(statement)
             return cursor.fetchall() if cursor.description else []
 
