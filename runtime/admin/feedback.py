@@ -23,7 +23,7 @@ from runtime.console import feedback, teaching
 from runtime.console.api import RightAnswerSerializer
 from runtime.knowledge.admin import contents
 
-TABS = {
+TABS: dict[str, tuple[str, dict[str, Any]]] = {
     "": ("To deal with", {"rating": "down", "handled": False}),
     "handled": ("Dealt with", {"rating": "down", "handled": True}),
     "good": ("Good answers", {"rating": "up"}),

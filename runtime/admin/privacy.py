@@ -25,7 +25,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         request,
         "admin/runtime/privacy.html",
         title="Privacy",
-        channels={"key": "By the name that your software sends", "visitor": "By a visitor's id"},
+        channels={"key": "A user of the API", "visitor": "A visitor of the chat"},
         policies=retention.policies(Agent.objects.within(caller_of(request).workspace_id)),
         trial_days=retention.TRIAL_DAYS,
     )

@@ -70,7 +70,7 @@ def visitor(request: HttpRequest, workspace: str, known_as: str) -> Caller:
 
 
 def admitted(request: HttpRequest, visitor: Caller) -> Caller:
-    if request.method == "POST":
+    if request.method in ("POST", "PUT"):
         check_origin(request)
         rates.count(request, visitor)
     return visitor

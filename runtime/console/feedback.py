@@ -42,7 +42,9 @@ def give(caller: Caller, conversation_id: str, number: int, rating: str | None, 
         Feedback.objects.create(**place, rating=rating, comment=comment)
     was = before.rating if before else None
     if rating != was:
-        thumbs = {f"thumbs_{each}": (rating == each) - (was == each) for each in Feedback.Rating.values}
+        thumbs: dict[str, float] = {
+            f"thumbs_{each}": (rating == each) - (was == each) for each in Feedback.Rating.values
+        }
         sql.add(Tally, [tally_of(row, turn.version_id, turn.finished_at)], thumbs)
 
 

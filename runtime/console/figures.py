@@ -89,7 +89,7 @@ def counted() -> QuerySet[Tally]:
 
 def summed(tallies: QuerySet[Tally], *by: str) -> list[dict[str, Any]]:
     names = [*COUNTED, *(f"within_{seconds}s" for seconds in SECONDS)]
-    return list(tallies.values(*by).annotate(*map(Sum, names)).order_by())
+    return list(tallies.values(*by).annotate(*(Sum(name) for name in names)).order_by())
 
 
 class Figures:

@@ -1,6 +1,7 @@
 """Adding finished turns to the search index. The worker does it in batches, so that no turn waits for it."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 
 import msgspec
@@ -35,28 +36,39 @@ def behind() -> QuerySet[Conversation]:
 
 
 def catch_up(seconds: float) -> bool:
-    """Index for about that long at most. Returns whether everything is indexed."""
-    give_up = time.monotonic() + seconds
-    due = behind().values_list("id", "turns_indexed", "turns_finished", "channel", "user")
-    while batch := list(due[:CONVERSATIONS_AT_ONCE]):
-        with transaction.atomic():
-            commit_at = time.monotonic() + TRANSACTION_SECONDS
-            for conversation in batch:
-                index(*conversation)
-                if time.monotonic() > commit_at:
-                    break
-        if time.monotonic() > give_up:
-            return False
-        if len(batch) == CONVERSATIONS_AT_ONCE:
-            time.sleep(TRANSACTION_SECONDS)  # SQLite has no queue: other writers get in only while this one is out.
+    """Go once through what is behind, for about that long at most. Returns whether it got to the end.
+
+    Turns that finish meanwhile wait for the next call: chasing them would index a busy conversation again and again.
+    """
+    give_up, last = time.monotonic() + seconds, ""
+    due = behind().order_by("id").values_list("id", "turns_indexed", "turns_finished", "channel", "user")
+    while batch := deque(due.filter(id__gt=last)[:CONVERSATIONS_AT_ONCE]):
+        last = batch[-1][0]
+        while batch:
+            if time.monotonic() > give_up:
+                return False
+            index_some(batch)
+            if batch:
+                time.sleep(TRANSACTION_SECONDS)  # SQLite has no queue: others write only while this one does not.
     return True
 
 
-def index(conversation_id: str, start: int, finished: int, channel: str, user: str) -> None:
+@transaction.atomic
+def index_some(batch: deque[tuple[str, int, int, str, str]]) -> None:
+    """As many as fit into a short transaction. They are taken out of the batch."""
+    commit_at = time.monotonic() + TRANSACTION_SECONDS
+    while batch and time.monotonic() < commit_at:
+        conversation_id, start, finished, channel, user = batch.popleft()
+        end = min(finished, start + TURNS_AT_ONCE)
+        index(conversation_id, start, end, channel, user)
+        if end < finished:
+            batch.append((conversation_id, end, finished, channel, user))
+
+
+def index(conversation_id: str, start: int, end: int, channel: str, user: str) -> None:
     """In SQL, like the turn's own transactions, for it runs about once for each."""
-    end = min(finished, start + TURNS_AT_ONCE)
-    lock = " SKIP LOCKED" if connection.features.has_select_for_update_skip_locked else ""
-    claim = f"SELECT id FROM runtime_conversation WHERE id = %s AND turns_indexed = %s{lock and ' FOR UPDATE' + lock}"
+    lock = " FOR UPDATE SKIP LOCKED" if connection.features.has_select_for_update_skip_locked else ""
+    claim = f"SELECT id FROM runtime_conversation WHERE id = %s AND turns_indexed = %s{lock}"
     if not change(
         f"UPDATE runtime_conversation SET turns_indexed = %s WHERE id IN ({claim})", [end, conversation_id, start]
     ):

@@ -15,7 +15,7 @@ from builder.errors import PlatformError, Unauthenticated
 from builder.models import Workspace
 from runtime.console import feedback, indexing
 from runtime.console.figures import Sums, counted, summed
-from runtime.models import Approval, SideEffect
+from runtime.models import Approval, FollowUp, SideEffect, Takeover
 from runtime.turns import leases
 
 LABELS = {"workspace": "workspace__slug", "agent": "agent__slug", "environment": "environment"}
@@ -62,6 +62,8 @@ class Collector:
             "running_turns": ("Turns under way.", turns.__getitem__),
             "waiting_approvals": ("Calls that wait for staff.", lambda pk: Approval.for_staff(pk).count()),
             "unknown_outcomes": ("Side effects that staff must check.", lambda pk: SideEffect.unknown(pk).count()),
+            "waiting_takeovers": ("Users who wait for a person.", lambda pk: Takeover.waiting(pk).count()),
+            "open_follow_ups": ("Users whom staff should get back to.", lambda pk: FollowUp.waiting(pk).count()),
             "bad_answers": ("Thumbs down that nobody has dealt with.", lambda pk: feedback.to_handle(pk).count()),
             "unindexed_conversations": ("Conversations that search is behind on.", unindexed.__getitem__),
         }

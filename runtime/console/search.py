@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Concat, Replace
 
 from runtime.console import fulltext
@@ -39,7 +39,8 @@ def narrow(conversations: QuerySet[Conversation], terms: list[Term]) -> QuerySet
 
 def excerpts(conversations: Sequence[Conversation], terms: list[Term]) -> dict[str, Excerpt]:
     """For each conversation, the turn that has most of the terms, in the first stretch that has them all."""
-    spaced = Concat(Value(" "), Replace("words", Value("\n"), Value(" ")), Value(" "), output_field=Stretch.words.field)
+    space, text = Value(" "), TextField()
+    spaced = Concat(space, Replace("words", Value("\n"), space, output_field=text), space, output_field=text)
     having = Stretch.objects.filter(conversation__in=conversations).alias(spaced=spaced)
     having = having.filter(*(Q(spaced__contains=term.spaced) for term in terms))
     places = []

@@ -22,6 +22,8 @@ OF_USER: dict[str, tuple[Any, str]] = {
     "budget_counters": (models.Spending, "workspace"),
 }
 """They have a `channel` and a `user`. Each comes with the path to its workspace."""
+FLEETING = [models.RequestCount]
+"""The worker deletes these within minutes anyway."""
 
 
 def has(rows: QuerySet[Any]) -> Q:

@@ -9,4 +9,4 @@ ROUND_SECONDS = 1
 def sweep() -> None:
     """A backlog is worked off in rounds, so that a deploy never waits long for the worker."""
     if not retention.sweep(ROUND_SECONDS):
-        sweep.delay()
+        sweep.apply_async(expires=4 * ROUND_SECONDS)  # Or the scheduler's calls would pile up behind it.

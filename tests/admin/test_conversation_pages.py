@@ -1,5 +1,6 @@
 from builder.admin.display import url_of
 from builder.models import Agent
+from runtime.console import indexing
 from runtime.engine import traces
 from runtime.engine.records import Failure, Handoff, Source, Text, ToolUse, Usage
 from runtime.models import Turn
@@ -21,6 +22,7 @@ def test_conversations_are_found_by_agent_and_by_a_members_name(builder, member,
     first, second = deploy("First"), deploy("Second")
     own = converse(first, {"input": "hi"}, channel="member", user=member.pk, turns_finished=1)
     other = converse(second, {"input": "hi"}, user=member.pk, turns_finished=1)
+    indexing.catch_up(60)
     assert (listed(builder, q="member"), listed(builder, agent="second")) == ({own}, {other})
 
 

@@ -4,6 +4,12 @@ from tests.admin.conftest import builder  # noqa: F401
 from tests.channels.conftest import client_with, clock  # noqa: F401
 
 
+@pytest.fixture(autouse=True)
+def patient_search(monkeypatch):
+    """With no worker, a search indexes everything first, however slow the machine."""
+    monkeypatch.setattr("runtime.console.criteria.CATCH_UP_SECONDS", 60)
+
+
 @pytest.fixture
 def agent(server, deploy, connection):
     return deploy(intro="Hello!", prompt="You help.", tools=["calculator"])

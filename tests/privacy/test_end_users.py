@@ -63,7 +63,7 @@ def test_no_model_that_could_hold_an_end_users_data_is_left_out():
         return points_at_one or names_one or is_unvouched
 
     attached = {Turn, *holdings.IN_CONVERSATION.values(), *holdings.COPIES}
-    covered = {Conversation, *attached, *(model for model, _ in holdings.OF_USER.values())}
+    covered = {Conversation, *attached, *holdings.FLEETING, *(model for model, _ in holdings.OF_USER.values())}
     assert set(filter(is_suspect, apps.get_models())) == covered
     assert all(model._meta.get_field("conversation").remote_field.on_delete is models.CASCADE for model in attached)
 
