@@ -60,7 +60,8 @@ def is_served(agent: Agent | None, spec: AgentSpec, environment: str) -> bool:
 
 def deployment_of(agent: Agent, environment: str) -> Deployment:
     """It stays locked until the transaction ends."""
-    if not (live := Deployment.objects.select_for_update().filter(agent=agent, environment=environment).first()):
+    live: Deployment | None = agent.deployments.select_for_update().filter(environment=environment).first()
+    if not live:
         raise Conflict(f'"{agent}" is not deployed to {environment}.', code="not_deployed")
     return live
 

@@ -1,6 +1,5 @@
 """A workspace's budgets and how much of them is used, for the admin and the API."""
 
-from contextlib import suppress
 from typing import Any, cast
 
 from drf_spectacular.types import OpenApiTypes
@@ -12,7 +11,6 @@ from rest_framework.views import APIView
 from builder import audit
 from builder.api.schema import spec_body
 from builder.caller import OWNERS_CHANGE, Caller
-from builder.errors import Invalid
 from builder.models import Deployment, Environment, Workspace
 from builder.spec.budgets import Budget, Budgets
 from runtime.turns.budgets import Account, of_workspace
@@ -34,15 +32,11 @@ def usage(workspace_id: int) -> list[dict[str, Any]]:
     """Of the workspace's budget, and of each that an agent has in production."""
     live = Deployment.objects.within(workspace_id).filter(environment=Environment.PRODUCTION)
     rows = live.values_list("agent_id", "agent__slug", "agent__name", "version__data__budget").order_by("agent__name")
-    found = [(0, None, "All agents", current(workspace_id).budget)]
-    for *agent, budget in rows.filter(version__data__budget__has_key="per"):
-        with suppress(Invalid):
-            found.append((*agent, Budget.parse(budget)))
-    return [
-        used(Account(workspace_id, pk), budget) | {"agent": slug, "name": name}
-        for pk, slug, name, budget in found
-        if budget
-    ]
+    own = current(workspace_id).budget
+    found = [used(Account(workspace_id), own) | {"agent": None, "name": "All agents"}] if own else []
+    for agent_id, slug, name, budget in rows.filter(version__data__budget__has_key="per"):
+        found.append(used(Account(workspace_id, agent_id), Budget.parse(budget)) | {"agent": slug, "name": name})
+    return found
 
 
 def used(account: Account, budget: Budget) -> dict[str, Any]:

@@ -55,7 +55,7 @@ class VersionAdmin(RecordAdmin):
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         version = self.get_object(request, object_id)
         outline = {"schema": schema_of(AgentSpec), "value": version.data}
-        context = {"outline": outline, "live": self.live(version), "environments": Environment.values}
+        context: dict[str, Any] = {"outline": outline, "live": self.live(version), "environments": Environment.values}
         others = version.agent.versions.exclude(pk=version.pk).defer("data")
         since = request.GET.get("since", "")
         if other := others.filter(

@@ -1,5 +1,7 @@
 """Serving an agent's draft in the environment `trial`, where no side effect is real."""
 
+from typing import Any
+
 from django.db import transaction
 
 from builder import drafts
@@ -13,7 +15,7 @@ def serve_draft(caller: Caller, agent: Agent) -> None:
     caller.require("builder")
     spec = drafts.spec_of(agent)
     drafts.check(agent.workspace_id, spec)
-    place = {"workspace_id": agent.workspace_id, "agent": agent}
+    place: dict[str, Any] = {"workspace_id": agent.workspace_id, "agent": agent}
     data = spec.model_dump(mode="json")
     served = Deployment.with_trials.filter(agent=agent, environment=TRIAL).first()
     if not served or served.version.data != data:

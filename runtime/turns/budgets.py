@@ -68,7 +68,7 @@ def of_visitors(tokens: int) -> Budget:
 def limits_of(row: ConversationRow, agent: Profile) -> list[Limit]:
     """The budgets that this conversation counts against. It reads nothing."""
     workspace, limits = Account(row.workspace_id), []
-    owners = {
+    owners: dict[str, tuple[Budgets | Profile, Account]] = {
         "The workspace's": (of_workspace(row.workspace_budgets), workspace),
         "The agent's": (agent, Account(row.workspace_id, row.agent_id)),
     }

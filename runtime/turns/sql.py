@@ -1,7 +1,7 @@
 """Plain SQL, for the statements of every turn. There the ORM would cost as much as everything else together."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -26,7 +26,7 @@ def now() -> Any:
     return connection.ops.adapt_datetimefield_value(timezone.now())
 
 
-def add(model: type[Model], places: list[dict[str, Any]], amounts: dict[str, float]) -> None:
+def add(model: type[Model], places: list[dict[str, Any]], amounts: Mapping[str, float]) -> None:
     """Add the amounts to this process's counters at each place. A place gives a new row's other columns."""
     statement = adding(model, (*places[0], "writer"), tuple(amounts), len(places))
     change(statement, [value for place in places for value in (*place.values(), writer(), *amounts.values())])

@@ -49,7 +49,7 @@ def test_from_a_bad_answer_to_a_rollback(page, server, sign_in, member, deploy, 
     page.get_by_role("link", name="Compare the two").click()
     turns = page.get_by_role("row", name="Turns").get_by_role("cell")
     expect(turns).to_have_text([str(answers.count(BAD)), str(answers.count(GOOD))])
-    expect(page.locator("ins").first).to_contain_text("Refunds take 5 days")
+    expect(page.locator("ins").last).to_contain_text("Refunds take 5 days")
 
     press("Deploy to everybody")
     assert api.start("support").say("And now?")["text"] == GOOD

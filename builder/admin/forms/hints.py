@@ -3,6 +3,7 @@
 from typing import Any
 
 from builder.spec.base import Spec
+from builder.spec.budgets import Budget
 from builder.spec.flow import FlowStep
 from builder.spec.http_step import Call
 from builder.spec.output import Message, QuickReply
@@ -10,6 +11,7 @@ from builder.spec.parser import Word, WordPattern
 from builder.spec.properties import Setting
 from builder.spec.role import GoalStep, Knowledge, ModelChoice, Role
 from builder.spec.team import Member, ModelSettings, Pipeline, Prompt
+from builder.spec.tests import Expectation, Said, Test
 from builder.spec.tools import Tool
 from builder.spec.transports import Http, Mcp, Value
 
@@ -22,6 +24,8 @@ BOUND = {
     "additionalProperties": {"type": "string", "title": "Source", **BINDING},
 }
 HEADERS = {"item": "Header", "phrases": ["{name}", "is {value}"]}
+TEXTS = {"item": "Text", "items": {"type": "string", "title": "Text", "widget": "textarea"}}
+"""Not one line with commas, since a text may hold one."""
 
 CLASSES: dict[type[Spec], dict[str, Any]] = {
     ModelChoice: {"sentence": ["{connection}", "with the model {name}"], "usual": []},
@@ -35,6 +39,10 @@ CLASSES: dict[type[Spec], dict[str, Any]] = {
     Knowledge: {"sentence": ["Search {base}", "for the best {k}", "each being {returns}"]},
     Pipeline: {"sentence": ["Pipeline {name}", "is for {description}", "and runs {members}"]},
     Prompt: {"sentence": ["Prompt {name}", "{text}"]},
+    Said: {"sentence": ["The user says {say}"]},
+    Test: {"usual": ["expect", "then"]},
+    Expectation: {"usual": ["contains", "calls", "judge"]},
+    Budget: {"sentence": ["At most {tokens} tokens", "and {dollars} US dollars", "a {per}"]},
     Value: {"widget": "value"},
 }
 
@@ -77,6 +85,12 @@ FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
         "arguments": {"item": "Argument", "keys": {"defines": "arguments"}},
         "bind": BOUND,
     },
+    Expectation: {
+        "contains": TEXTS,
+        "not_contains": TEXTS,
+        "properties": {"item": "Property", "phrases": ["{name}", "is {value}"]},
+    },
+    Test: {"mocks": {"item": "Result", "phrases": ["The tool {name}", "gives {value}"]}},
     Mcp: {"headers": HEADERS, "server": {"options": "local_servers"}},
 }
 

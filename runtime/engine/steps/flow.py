@@ -9,12 +9,12 @@ from builder.spec.role import Role
 from runtime.engine.records import Ask
 from runtime.engine.state import Offer
 from runtime.engine.steps.flow_effect import Interrupted, RunOnce, interrupting, plain
-from runtime.engine.task_model import TaskModel
+from runtime.engine.task_model import Answer, TaskModel
 from runtime.engine.turn import Effect, Turn
 from runtime.flows.agent import StandardAgent
 from runtime.flows.memory import Memory
 from runtime.flows.messages import AgentResult, AgentStatus
-from runtime.providers.base import Message, Reply, ignore
+from runtime.providers.base import Message, ignore
 from runtime.tools.context import CURRENT
 
 NOTE = "flow "
@@ -65,8 +65,8 @@ class Exchange:
         before = plain(agent.checkpoint())
         once = RunOnce(agent, turn, self.context, self.note)
         if once.resume():
-            while answer := turn.journal.read(self.next_key(), Reply):
-                self.model.count(answer)
+            while answer := turn.journal.read(self.next_key(), Answer):
+                self.model.count(answer, [], [], [])
         CURRENT.set(self.context)
         try:
             result = await agent.reply(turn.memory.input)
