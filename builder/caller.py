@@ -48,9 +48,6 @@ class Caller:
     def has(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
 
-    def require_builder(self) -> None:
-        self.require("builder")
-
     def require(self, role: Role) -> None:
         """Raises `Forbidden` unless the caller has this role or a higher one."""
         if self.has(role):

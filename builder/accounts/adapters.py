@@ -22,7 +22,7 @@ class Accounts(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
-    def is_reauthentication_required(self, *, app: str) -> bool:
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Who has neither a password nor a second factor has nothing to confirm with."""
         if self.request.resolver_match.url_name == "mfa_view_recovery_codes":  # They show once, just after being made.
             return False

@@ -6,8 +6,8 @@ from django.db import transaction
 from builder import audit, limits
 from builder.admin.display import url_of
 from builder.models import AuditEntry, Connection, Secret
-from runtime.models import Conversation
-from tests.accounts.people import log, rest_as, signed_in
+from runtime.models import Approval, Conversation
+from tests.accounts.people import PASSWORD, log, rest_as, signed_in
 from tests.admin.pages import submit
 
 
@@ -54,6 +54,20 @@ def test_an_edit_of_an_agents_steps_is_one_entry_about_the_agent(member, deploy,
 def test_a_job_is_recorded_for_whoever_submitted_it(deploy, operator):
     deploy(intro="Hi", caller=replace(operator, interface="wizard"))
     assert log(interface="wizard", kind="agent") == ["command line added agent Support"]
+
+
+def test_a_new_password_is_recorded_but_not_its_hash(member):
+    new = dict.fromkeys(["new_password1", "new_password2"], "another long phrase")
+    signed_in(member).post("/admin/password_change/", {"old_password": PASSWORD, **new})
+    assert log(kind="user") == ["member changed user member (Password)"]
+
+
+def test_an_approval_is_recorded_with_who_decided(deploy, workspace, boss):
+    talk = Conversation.objects.create(id="ab12", agent=deploy(intro="Hi"), workspace=workspace, channel="key")
+    call = {"turn_number": 1, "key": "1", "tool": "refund", "arguments": {"order": "7"}, "labels": {}, "kind": "staff"}
+    asked = Approval.objects.create(workspace=workspace, conversation=talk, expires_at="2100-01-01T00:00Z", **call)
+    signed_in(boss).post("/admin/inbox/", {"approval": asked.pk, "decision": "approve"})
+    assert log(actor="boss")[1:] == ["boss approved refund in conversation ab12"]
 
 
 def test_an_undeploy_is_recorded(deploy, workspace):

@@ -68,7 +68,7 @@ def test_a_base_changes_its_model_and_stays_while_it_is_used(rest, connection, d
 def test_bad_requests_name_their_cause(rest, shelf):
     for path, body, cause in [
         ("knowledge-bases", {"name": "handbook"}, "already a knowledge base"),
-        ("knowledge-bases", {"name": "x", "model": "/tmp"}, "The operator may give a folder"),
+        ("knowledge-bases", {"name": "x", "model": "/tmp"}, "An administrator may give a folder"),
         (f"{BASE}/documents", {}, "Send a title and a text"),
         (f"{BASE}/documents", {"text": "Hi"}, "title: must not be empty"),
         (f"{BASE}/documents", {"title": "A", "text": " "}, "text: must not be empty"),

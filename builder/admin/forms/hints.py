@@ -56,7 +56,7 @@ FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
     },
     Member: {"starter_prompt": {"mentions": True}, "example_conversation": {"mentions": True}},
     Prompt: {"text": {"mentions": True}},
-    FlowStep: {"flow": {"description": "The operator installs flows, with AGENTPLATFORM_PLUGINS."}},
+    FlowStep: {"flow": {"description": "An administrator installs flows, with AGENTPLATFORM_PLUGINS."}},
     ModelSettings: {"start": {"options": "starters"}},
     GoalStep: {"tool": {"options": "role_tools"}},
     Pipeline: {
