@@ -37,26 +37,35 @@ def fresh_installation(**variables: str) -> Iterator[Installation]:
 
 
 @contextmanager
-def serving(model_url: str, provider: str = "openai-compatible", key: str = "") -> Iterator[tuple[Installation, str]]:
+def serving(
+    model_url: str, provider: str = "openai-compatible", key: str = "", agent: dict[str, Any] = AGENT
+) -> Iterator[tuple[Installation, str]]:
     """A running server with the agent `bench`, and an API key."""
     with fresh_installation() as installation:
         where = ["--provider", provider, "--base-url", model_url, "--model", "scripted"]
         installation.run("connection", "set", "main", *where, stdin=key)
-        installation.run("apply", "-", stdin=json.dumps(AGENT))
+        installation.run("apply", "-", stdin=json.dumps(agent))
         api_key = installation.run("key", "create").stdout.strip()
         installation.serve()
         yield installation, api_key
 
 
 def load(installation: Installation, api_key: str, workload: str, users: int = 16, turns: int = 15) -> dict[str, Any]:
-    """Counts the CPU of all the server's processes."""
+    return flawless(figures(driver(installation, api_key), workload, users, turns))
+
+
+def driver(installation: Installation, api_key: str) -> list[Any]:
+    """It counts the CPU of all the server's processes."""
     target = ["agentplatform", f"--port={installation.port}", f"--key={api_key}", f"--pid={installation.process.pid}"]
-    return figures([sys.executable, HERE / "load.py", *target], workload, users, turns)
+    return [sys.executable, HERE / "load.py", *target]
 
 
 def figures(driver: list[Any], workload: str, users: int, turns: int) -> dict[str, Any]:
     command = [*driver, f"--workload={workload}", f"--users={users}", f"--turns={turns}"]
-    result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def flawless(result: dict[str, Any]) -> dict[str, Any]:
     if result["errors"]:
         sys.exit(f"{result['errors']} users got a wrong reply: {result['first_error']}")
     return result

@@ -1,16 +1,55 @@
-"""CPU per stored turn, side by side with both peers: python -m benchmarks.turns [WORKLOAD...]"""
+"""Side by side with both peers, on one scripted model: python -m benchmarks.turns [MEASURE...] [--chart FILE]"""
 
 import argparse
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from benchmarks import harness
+from benchmarks import chart, harness
 
-PEERS = {"agno": "Agno AgentOS", "langgraph": "LangGraph"}
-ROUNDS = 3
-USERS, TURNS = 16, 15
+SERVERS = {"agentplatform": "agentplatform", "agno": "Agno AgentOS", "langgraph": "LangGraph"}
+BUDGETED = harness.AGENT | {"budget": {"tokens": 10**12, "per": "month"}}
+SLOWEST_MS = 3000
+
+Run = Callable[..., dict[str, Any]]
+"""Starts one server afresh, and takes the workload, the number of users and the turns of each."""
+
+
+class Measure(NamedTuple):
+    label: str
+    take: Callable[[Run], float]
+    rounds: int = 3
+    more_is_better: bool = False
+
+
+def cpu(workload: str, **options: Any) -> Callable[[Run], float]:
+    return lambda run: harness.flawless(run(workload, 16, 15, **options))["cpu_ms_per_turn"]
+
+
+def live_streams(run: Run) -> float:
+    """The most users whose turns all succeed in time, to within a tenth."""
+    held, failed = 0, 0
+    while not failed or failed - held > max(held / 10, 5):
+        users = (held + failed) // 2 if failed else 2 * held or 100
+        result = run("paced", users, 3)
+        held, failed = (held, users) if result["errors"] or result["total_ms_p99"] >= SLOWEST_MS else (users, failed)
+    return held
+
+
+MEASURES = {
+    "stream": Measure("CPU ms for a `stream` turn", cpu("stream")),
+    "budget": Measure("The same, with a budget", cpu("stream", agent=BUDGETED)),
+    "tool": Measure("CPU ms for a `tool` turn", cpu("tool")),
+    "reply": Measure("CPU ms for a `reply` turn", cpu("reply")),
+    "first": Measure(
+        "Ms to the first token, one user", lambda run: harness.flawless(run("stream", 1, 40))["first_ms_p50"]
+    ),
+    "paced": Measure("Live `paced` streams", live_streams, rounds=1, more_is_better=True),
+}
 
 
 def install_peers(venv: Path) -> None:
@@ -20,29 +59,35 @@ def install_peers(venv: Path) -> None:
         subprocess.run([venv / "bin/pip", "install", "-qr", harness.HERE / "peers/requirements.txt"], check=True)
 
 
-def cpu_ms(server: str, workload: str, model_url: str, peers: Path) -> float:
-    if server in PEERS:
-        driver = [peers / "bin/python", harness.HERE / "peers/run.py", server, f"--model-url={model_url}"]
-        return harness.figures(driver, workload, USERS, TURNS)["cpu_ms_per_turn"]
-    with harness.serving(model_url) as (installation, key):
-        return harness.load(installation, key, workload, USERS, TURNS)["cpu_ms_per_turn"]
+def run(server: str, model_url: str, peers: Path, *load: Any, agent: dict[str, Any] = harness.AGENT) -> dict[str, Any]:
+    if server != "agentplatform":
+        return harness.figures(
+            [peers / "bin/python", harness.HERE / "peers/run.py", server, f"--model-url={model_url}"], *load
+        )
+    with harness.serving(model_url, agent=agent) as (installation, key):
+        return harness.figures(harness.driver(installation, key), *load)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=["stream", "tool", "reply"])
+    parser.add_argument("measures", nargs="*", default=list(MEASURES), help=", ".join(MEASURES))
     parser.add_argument("--peers", type=Path, default=harness.HERE.parent / ".venv/peers", help="their environment")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the table into")
     options = parser.parse_args()
     install_peers(options.peers)
-    servers = ["agentplatform", *PEERS]
-    print(f"CPU ms per turn, median of {ROUNDS} rounds of {USERS} users with {TURNS} turns each\n")
-    print(f"| Workload | agentplatform | {' | '.join(PEERS.values())} | Better peer / agentplatform |\n{'|---' * 5}|")
+    print(f"| Measure | {' | '.join(SERVERS.values())} | Times the better peer |\n|---{'|--:' * 4}|")
+    rows = {}
     with harness.scripted_model() as url:
-        for workload in options.workloads:
-            rounds = [[cpu_ms(server, workload, url, options.peers) for server in servers] for _ in range(ROUNDS)]
-            ours, *theirs = medians = [statistics.median(each) for each in zip(*rounds, strict=True)]
-            cells = " | ".join(f"{each:.2f}" for each in medians)
-            print(f"| `{workload}` | {cells} | {min(theirs) / ours:.1f} |", flush=True)
+        for measure in (MEASURES[name] for name in options.measures):
+            runs = [partial(run, server, url, options.peers) for server in SERVERS]
+            rounds = [[measure.take(each) for each in runs] for _ in range(measure.rounds)]
+            ours, *theirs = rows[measure.label] = [statistics.median(each) for each in zip(*rounds, strict=True)]
+            lead = ours / max(theirs) if measure.more_is_better else min(theirs) / ours
+            print(
+                f"| {measure.label} | {' | '.join(f'{each:g}' for each in (ours, *theirs))} | {lead:.1f} |", flush=True
+            )
+    if options.chart:
+        options.chart.write_text(chart.bars(rows, list(SERVERS.values())))
 
 
 if __name__ == "__main__":
