@@ -3,11 +3,13 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from datetime import timedelta
 
 import msgspec
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from runtime.console.words import words_of
 from runtime.models import Conversation, Stretch
@@ -17,6 +19,7 @@ STRETCH_CHARACTERS = 20_000
 """It bounds what one more turn costs to index, and PostgreSQL knows only 16,383 positions in a text."""
 CONVERSATIONS_AT_ONCE = 100
 TURNS_AT_ONCE = 50
+QUIET, TURNS_WORTH_IT = timedelta(minutes=2), 20
 TRANSACTION_SECONDS = 0.02
 """On SQLite, turns wait for as long as this one writes."""
 
@@ -35,13 +38,23 @@ def behind() -> QuerySet[Conversation]:
     return Conversation.objects.filter(turns_indexed__lt=F("turns_finished")).order_by()
 
 
-def catch_up(seconds: float) -> bool:
+def ripe() -> QuerySet[Conversation]:
+    """Each addition indexes the open stretch anew. Turn by turn, that would cost as much as the turns themselves."""
+    is_quiet = Q(updated_at__lt=timezone.now() - QUIET) | Q(status=Conversation.Status.ENDED)
+    return behind().filter(is_quiet | Q(turns_finished__gte=F("turns_indexed") + TURNS_WORTH_IT))
+
+
+def catch_up(seconds: float, *, only_ripe: bool = False) -> bool:
     """Go once through what is behind, for about that long at most. Returns whether it got to the end.
 
     Turns that finish meanwhile wait for the next call: chasing them would index a busy conversation again and again.
     """
     give_up, last = time.monotonic() + seconds, ""
-    due = behind().order_by("id").values_list("id", "turns_indexed", "turns_finished", "channel", "user")
+    due = (
+        (ripe() if only_ripe else behind())
+        .order_by("id")
+        .values_list("id", "turns_indexed", "turns_finished", "channel", "user")
+    )
     while batch := deque(due.filter(id__gt=last)[:CONVERSATIONS_AT_ONCE]):
         last = batch[-1][0]
         while batch:
@@ -66,7 +79,7 @@ def index_some(batch: deque[tuple[str, int, int, str, str]]) -> None:
 
 
 def index(conversation_id: str, start: int, end: int, channel: str, user: str) -> None:
-    """In SQL, like the turn's own transactions, for it runs about once for each."""
+    """In SQL, like the turn's own transactions, for it runs for every conversation."""
     lock = " FOR UPDATE SKIP LOCKED" if connection.features.has_select_for_update_skip_locked else ""
     claim = f"SELECT id FROM runtime_conversation WHERE id = %s AND turns_indexed = %s{lock}"
     if not change(

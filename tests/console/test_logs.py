@@ -35,6 +35,7 @@ def test_json_logs_name_the_turn_on_each_of_its_lines_and_the_worker_indexes_it(
             chat = api.start("support")
             chat.say("[[call noisy {}]]")
             chat.send("private words [[status 400]]")
+            api.post(f"{chat.path}/end/").raise_for_status()
             caught_up = 'unindexed_conversations{workspace="default"} 0'
             eventually(lambda: caught_up in api.get(f"{installation.url}/metrics").text)
     finally:

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from builder.models import ApiKey
-from runtime.console import indexing, search
+from runtime.console import indexing, search, tasks
 from runtime.console.words import terms_of, words_of
 from runtime.models import Conversation, Stretch
 from tests.console.test_feedback import rate
@@ -51,6 +51,13 @@ def test_later_turns_join_the_index_and_deleted_text_leaves_it(talk, found):
     if database.vendor == "sqlite":
         with database.cursor() as cursor:
             cursor.execute("INSERT INTO runtime_fulltext (runtime_fulltext, rank) VALUES ('integrity-check', 1)")
+
+
+def test_the_worker_waits_until_a_conversation_is_quiet(talk):
+    quiet, _ = talk("one"), talk("two")
+    Conversation.objects.filter(pk=quiet.id).update(updated_at=timezone.now() - indexing.QUIET)
+    tasks.index()
+    assert [each.conversation_id for each in Stretch.objects.all()] == [quiet.id]
 
 
 def test_a_secret_is_never_indexed(deploy, talk, found):
