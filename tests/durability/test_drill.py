@@ -1,7 +1,10 @@
-from benchmarks.drill import drill
+from argparse import Namespace
+
+from benchmarks.drills.crashes import crashes
 
 
 def test_the_short_drill_finds_no_damage():
-    activity, damage = drill(kills=3, seed=1)
-    assert damage == dict.fromkeys(damage, 0)
-    assert activity["kills with a message open"] and activity["approvals decided"] and activity["side effects received"]
+    report = crashes(Namespace(kills=3, seed=1, workers=1, database_url=""))
+    assert report.damage == dict.fromkeys(report.damage, 0)
+    for name in ("kills with a message open", "approvals decided", "side effects received"):
+        assert report.activity[name]
