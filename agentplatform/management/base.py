@@ -1,3 +1,4 @@
+import os
 import sys
 from argparse import ArgumentParser
 from typing import Any
@@ -47,6 +48,8 @@ class PlatformCommand(BaseCommand):
                 self.run_watched(**options) if self.is_watched else self.run(**options)
         except PlatformError as error:
             sys.exit(f"Error: {error.message}")
+        except BrokenPipeError:  # As after `| head`. An orderly exit would flush, and fail again.
+            os._exit(141)
         except KeyboardInterrupt:
             sys.exit(130)
 
