@@ -1,5 +1,6 @@
 """Reading conversations through the API."""
 
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -58,6 +59,12 @@ class ConversationSerializer(serializers.ModelSerializer[Conversation]):
 
     def get_properties(self, conversation: Conversation) -> dict[str, Any]:
         return {} if self.context.get("for_visitor") else conversation.properties
+
+
+@cache
+def serializer_for(*, visitor: bool) -> ConversationSerializer:
+    """For the endpoints that run turns. Building a serializer's fields costs more than a turn does."""
+    return ConversationSerializer(context={"for_visitor": visitor})
 
 
 class RatingSerializer(Strict):

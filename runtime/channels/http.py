@@ -8,19 +8,17 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 from django.db import OperationalError
-from django.db.models import Q
 from msgspec import Struct
 
 from builder import access
 from builder.caller import Caller
 from builder.errors import NotFound, PlatformError
 from runtime.channels import callers, updates
-from runtime.channels.api import ConversationSerializer
+from runtime.channels.api import serializer_for
 from runtime.channels.exchange import Exchange, Receive, Scope, Send, status_of
 from runtime.channels.openai import endpoints as openai
 from runtime.channels.openai.answers import OpenAiExchange
-from runtime.models import Conversation
-from runtime.turns import admission, closing, database, managed, talking
+from runtime.turns import admission, closing, database, managed, store, talking
 from runtime.turns.tickets import Incoming, Reference
 
 log = logging.getLogger(__name__)
@@ -55,11 +53,10 @@ async def start_conversation(exchange: Exchange, slug: str) -> None:
 
     turn = await talking.submit(admit)
     opening = await talking.finished(turn)
-    conversation = await database.run(Conversation.objects.select_related("agent").get, Q(pk=turn.conversation_id))
-    if conversation.user == new_visitor:
+    shown = await described(turn.conversation_id)
+    if shown["user"] == new_visitor:
         cookie = callers.visitor_cookie(new_visitor).output(header="").strip()
         exchange.headers.append((b"set-cookie", cookie.encode()))
-    shown = ConversationSerializer(conversation, context={"for_visitor": turn.fallback is not None}).data
     await exchange.answer(201, {**shown, "opening": opening})
 
 
@@ -101,7 +98,7 @@ async def stop_conversation(exchange: Exchange, conversation: str) -> None:
 async def end_conversation(exchange: Exchange, conversation: str) -> None:
     """End a conversation for good. Its unfinished turns are stopped."""
     await talking.stop(lambda: closing.end(callers.identify(exchange.request), conversation))
-    await show_ended(exchange, conversation)
+    await exchange.answer(200, await described(conversation))
 
 
 async def end_managed(exchange: Exchange, intent: str, user: str) -> None:
@@ -113,13 +110,13 @@ async def end_managed(exchange: Exchange, intent: str, user: str) -> None:
 
     caller, conversation = await database.run(find)
     await talking.stop(lambda: closing.end(caller, conversation))
-    await show_ended(exchange, conversation)
+    await exchange.answer(200, await described(conversation))
 
 
-async def show_ended(exchange: Exchange, conversation_id: str) -> None:
-    conversation = await database.run(Conversation.objects.select_related("agent").get, Q(pk=conversation_id))
-    context = {"for_visitor": conversation.channel == Conversation.Channel.VISITOR}
-    await exchange.answer(200, ConversationSerializer(conversation, context=context).data)
+async def described(conversation_id: str) -> dict[str, Any]:
+    """As the one who takes part in it may see it."""
+    conversation = await database.run(store.whole_conversation, conversation_id)
+    return serializer_for(visitor=conversation.channel == "visitor").to_representation(conversation)
 
 
 async def mcp(exchange: Exchange) -> None:

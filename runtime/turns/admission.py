@@ -41,15 +41,11 @@ def create(caller: Caller, agent_id: int, environment: str, user: str | None, **
         raise Forbidden("Only an API key may name a user.")
     if user and (len(user) > 200 or not user.isprintable()):
         raise PlatformError("user: must be at most 200 printable characters")
-    return Conversation.objects.create(
-        id=f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)[1:]}",
-        workspace_id=caller.workspace_id,
-        agent_id=agent_id,
-        environment=environment,
-        channel=caller.kind,
-        user=user or permissions.own_name(caller),
-        **fields,
-    ).pk
+    new_id = f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)[1:]}"
+    place = {"workspace_id": caller.workspace_id, "agent_id": agent_id, "environment": environment}
+    who = {"channel": caller.kind, "user": user or permissions.own_name(caller)}
+    store.create_conversation({"id": new_id, **place, **who, **fields})
+    return new_id
 
 
 def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:

@@ -9,11 +9,13 @@ import msgspec
 from django.db import connection
 
 from builder import crypto
+from builder.errors import NotFound
+from builder.models import Agent
 from builder.registry import PROVIDERS
 from runtime.engine import summary
 from runtime.engine.records import TurnRecord
 from runtime.engine.state import decode_state
-from runtime.models import Remembered
+from runtime.models import Conversation, Remembered
 from runtime.providers.base import Endpoint
 from runtime.turns import budgets, tallies
 from runtime.turns.sql import change, now, rows
@@ -49,6 +51,23 @@ def conversation(conversation_id: str) -> ConversationRow | None:
     *columns, live, canary, percent = found[0]
     is_on_canary = live and canary and int(conversation_id[-8:], 16) % 100 < percent  # An id ends in random digits.
     return ConversationRow._make([*columns, canary if is_on_canary else live])
+
+
+def create_conversation(columns: dict[str, Any]) -> None:
+    time = now()
+    blank = {"status": "open", "takeover": "", "title": "", "state": "{}", "turns_taken": 0, "turns_finished": 0}
+    values = blank | {"created_at": time, "updated_at": time} | columns
+    names, marks = ", ".join(f'"{name}"' for name in values), ", ".join(["%s"] * len(values))
+    change(f"INSERT INTO runtime_conversation ({names}) VALUES ({marks})", list(values.values()))
+
+
+def whole_conversation(conversation_id: str) -> Conversation:
+    """Of its agent, only the slug is there."""
+    query = "SELECT c.*, a.slug FROM runtime_conversation c JOIN builder_agent a ON a.id = c.agent_id WHERE c.id = %s"
+    for found in Conversation.objects.raw(query, [conversation_id]):
+        found.agent = Agent(pk=found.agent_id, slug=vars(found)["slug"])
+        return found
+    raise NotFound("The conversation was deleted.")
 
 
 def repeated(conversation_id: str, idempotency_key: str) -> tuple[Any, ...] | None:

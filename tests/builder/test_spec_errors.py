@@ -68,7 +68,7 @@ def test_a_fault_in_a_step_is_named_by_its_path(step, message):
     assert refusal(packages=[{"steps": [step]}]).startswith(f"packages[0].steps[0]{message}")
 
 
-@pytest.mark.parametrize("key", ["budget", "tests"])
+@pytest.mark.parametrize("key", ["schedule", "voice"])
 def test_a_key_for_something_the_product_lacks_is_refused(key):
     assert refusal(**{key: []}).startswith(f"{key}: unknown key. Choose from: name, ")
 
