@@ -40,7 +40,7 @@ export function list(schema, values, set, place) {
 
   const adder = items.discriminator ? menu(`Add ${noun}`, items.variants, add) : addButton(`Add ${noun}`, () => add(items));
   // A long list shows each row as its sentence until it is clicked, which also keeps the page quick.
-  const canUnfold = !document.querySelector(".ap-fields:disabled");
+  const canUnfold = !document.querySelector(".ap-guarded:disabled");
   const long = canUnfold && values.length > OPEN_ROWS && (items.properties || items.discriminator);
   values.forEach((value, index) => addRow(value, place.at(index), long && !place.at(index).problems.length));
   return h("div", { class: "ap-list" }, rows, adder);
