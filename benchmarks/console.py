@@ -1,6 +1,6 @@
 """The console's pages, and a turn's CPU, with 100,000 conversations and 1,000,000 turns: python -m benchmarks.console
 
-The filled home takes about 5 GB and a few minutes. With --home it is kept, and used again the next time.
+The filled home takes about 9 GB and a few minutes. With --home it is kept, and used again the next time.
 """
 
 import argparse
