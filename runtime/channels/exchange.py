@@ -28,6 +28,7 @@ KEEP_ALIVE_SECONDS = 15
 KEEP_ALIVE = b": waiting\n\n"
 ALWAYS = [(b"cache-control", b"no-store, no-transform"), (b"x-content-type-options", b"nosniff")]
 STREAM = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
+WITH_STATUS = {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"60")], 503: [(b"retry-after", b"2")]}
 encode = msgspec.json.Encoder().encode
 
 
@@ -70,7 +71,7 @@ class Exchange:
         await self.answer_error(error, error.body())
 
     async def answer_error(self, error: PlatformError, content: Any) -> None:
-        self.headers += {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"60")]}.get(error.status, [])
+        self.headers += WITH_STATUS.get(error.status, [])
         await self.answer(error.status, content)
 
     async def stream(self, batches: AsyncIterator[list[Event]]) -> None:

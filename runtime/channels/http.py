@@ -18,7 +18,7 @@ from runtime.channels.api import serializer_for
 from runtime.channels.exchange import Exchange, Receive, Scope, Send, status_of
 from runtime.channels.openai import endpoints as openai
 from runtime.channels.openai.answers import OpenAiExchange
-from runtime.turns import admission, closing, database, managed, store, talking
+from runtime.turns import admission, closing, database, managed, overload, store, talking
 from runtime.turns.tickets import Incoming, Reference
 
 log = logging.getLogger(__name__)
@@ -122,7 +122,7 @@ async def described(conversation_id: str) -> dict[str, Any]:
 async def mcp(exchange: Exchange) -> None:
     """MCP over Streamable HTTP, stateless. Each agent that the key may use is a tool."""
     callers.check_origin(exchange.request)
-    caller = await database.run(callers.key_holder, exchange.request)
+    caller = await overload.line.run(lambda: callers.key_holder(exchange.request))
     server = await asyncio.to_thread(importlib.import_module, "runtime.channels.mcp_server")
     await server.serve(exchange, caller)
 
@@ -156,6 +156,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("GET", "/v1/models/{slug}", openai.get_model),
     ("POST", "/mcp", mcp),
 ]
+TAKE_MESSAGES = {send_message, managed_message, start_conversation, openai.complete_chat, mcp}
 PATTERNS = [
     (
         method,
@@ -174,6 +175,8 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
                 return False
             exchange = (OpenAiExchange if path.startswith("/v1/") else Exchange)(scope, receive, send)
             try:
+                if handler in TAKE_MESSAGES:
+                    overload.line.check_room()
                 access.check_host(exchange.request)
                 if scope["method"] != method:
                     exchange.headers.append((b"allow", method.encode()))

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from django.db import IntegrityError
 
 from runtime.engine.records import Delta, Done, Event, TurnRecord, event_for_visitor
-from runtime.turns import database, keeper, leases, relay
+from runtime.turns import database, keeper, leases, overload, relay
 from runtime.turns.admission import Admitted
 from runtime.turns.running import POLL_SECONDS, Run, runs
 from runtime.turns.tickets import Reference, Ticket
@@ -18,9 +18,9 @@ Check = Callable[[], Awaitable[None]]
 async def submit(admit: Callable[[], Admitted]) -> Reference:
     """`admit` identifies the caller and calls `admission`, all in one trip to the database thread."""
     try:
-        reference, tickets = await database.run(admit)
+        reference, tickets = await overload.line.run(admit)
     except IntegrityError:  # Another process began the same managed conversation at the same moment.
-        reference, tickets = await database.run(admit)
+        reference, tickets = await overload.line.run(admit)
     for ticket in tickets:
         Run(ticket)
     return reference

@@ -1,6 +1,7 @@
 import errno
 import http.client
 import os
+import resource
 import signal
 import socket
 import sys
@@ -21,6 +22,7 @@ from builder import links, workers
 from builder.errors import PlatformError
 
 BACKLOG = 4096
+MACOS_OPEN_FILES = 10_240
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
@@ -38,6 +40,7 @@ class Command(PlatformCommand):
         host, processes = options["host"], options["workers"]
         if processes < 1:
             raise PlatformError("--workers must be at least 1.")
+        allow_open_files()
         listener = listen(host, options["port"])
         address = (EVERYWHERE.get(host, host), listener.getsockname()[1])
         if not settings.CONFIGURED_URL:
@@ -58,6 +61,15 @@ class Command(PlatformCommand):
             threading.Thread(target=announce, args=[*address, signin.link()], daemon=True).start()
             connection.close()  # Back to the pool.
             Multiprocess(config, [listener]).run() if processes > 1 else uvicorn.Server(config).run([listener])
+
+
+def allow_open_files() -> None:
+    """A live stream takes two, and the usual soft limit is 1,024. macOS reports a hard limit that it does not grant."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (hard, max(soft, MACOS_OPEN_FILES)):
+        with suppress(ValueError, OSError):
+            return resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return None
 
 
 def listen(host: str, port: int) -> socket.socket:
