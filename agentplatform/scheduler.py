@@ -7,17 +7,23 @@ from contextlib import contextmanager
 from typing import Any
 
 from celery import beat
-from django.db import Error, connection
+from django.db import Error
 
 from builder import workers
+from runtime.turns.database import free_connection
 
 log = logging.getLogger(__name__)
 
 
 class Scheduler(beat.Scheduler):
+    renew_at = 0.0
+    """Until then the lease is surely ours, and costs no write."""
+
     def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
         with outlasting_the_database():
-            if workers.lead():
+            if (now := time.time()) >= self.renew_at and workers.lead():
+                self.renew_at = now + workers.SWEEP_SECONDS
+            if now < self.renew_at:
                 super().apply_entry(entry, producer)
 
 
@@ -36,4 +42,4 @@ def outlasting_the_database() -> Iterator[None]:
     except Error as error:
         log.warning("The scheduler cannot use the database: %s", error)
     finally:
-        connection.close()
+        free_connection()

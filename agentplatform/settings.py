@@ -121,6 +121,8 @@ elif not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
 else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    CELERY_DB_REUSE_MAX = 10_000  # Each new connection reads the whole schema, which costs more than most tasks do.
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

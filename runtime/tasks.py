@@ -1,11 +1,9 @@
 import time
-from datetime import timedelta
 
 from celery import shared_task
-from django.utils import timezone
 
 from runtime.evaluation import canaries
-from runtime.models import RequestCount, Spending
+from runtime.models import RequestCount
 
 
 @shared_task
@@ -15,6 +13,5 @@ def watch_canaries() -> None:
 
 @shared_task
 def forget_counts() -> None:
-    """Those that no rate limit or budget looks at any more."""
+    """Those that no rate limit looks at any more."""
     RequestCount.objects.filter(slot__lt=time.time() - 120).delete()
-    Spending.objects.filter(day__lt=timezone.now() - timedelta(days=32)).delete()

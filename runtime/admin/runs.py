@@ -28,7 +28,7 @@ class RunAdmin(RecordAdmin):
         return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
-        return super().get_queryset(request).select_related("agent", "version").defer("version__data")
+        return super().get_queryset(request).select_related("agent", "version__agent").defer("version__data")
 
     def run(self, job: Job) -> str:
         return str(job)
