@@ -4,10 +4,19 @@ import argparse
 import sys
 import time
 
-from benchmarks.drills import crashes, soak
+from benchmarks.drills import crashes, deploys, flood, nodes, outages, readers, soak
 
 DRILLS = {
     "crashes": crashes.crashes,
+    "node": nodes.kill_node,
+    "freeze": nodes.freeze_node,
+    "worker": deploys.kill_worker,
+    "redis": outages.restart_redis,
+    "postgres": outages.restart_postgres,
+    "disk": outages.fill_disk,
+    "provider": outages.fail_provider,
+    "readers": readers.stop_reading,
+    "flood": flood.flood,
     "soak": soak.soak,
 }
 

@@ -36,7 +36,7 @@ def of_messages(site: Site, may_end: set[str]) -> Report:
     acknowledged = [(each, stored.get((each.conversation, each.number))) for each in messages if each.number]
     completed = [(each, turn) for each, turn in acknowledged if turn and turn["status"] == "completed"]
     taken = Counter(turn["input"] for turn in turns)
-    endings = Counter(turn["error"]["code"] if turn["error"] else turn["status"] for turn in turns)
+    endings = Counter(map(ending_of, turns))
     unfinished = "SELECT conversation_id FROM runtime_turn WHERE finished_at IS NULL"
     stuck = {name for (name,) in site.node.sql(unfinished)}
     stuck |= {user.conversation or user.name for user in site.users if not user.is_done}
@@ -58,8 +58,15 @@ def of_messages(site: Site, may_end: set[str]) -> Report:
     return Report(activity, damage)
 
 
+def ending_of(turn: dict[str, Any] | None) -> str | None:
+    return turn and (turn["error"]["code"] if turn["error"] else turn["status"])
+
+
 def of_side_effects(site: Site) -> Report:
-    writes, received = [request for request in site.shop.requests if request.tool != "look_up"], defaultdict(list)
+    writes, received = (
+        [each for each in site.shop.requests if each.tool not in ("look_up", "notice")],
+        defaultdict(list),
+    )
     for request in writes:
         received[request.body["order"]].append(request)
     # A charge is idempotent, so the shop makes it once for each key.

@@ -20,6 +20,7 @@ from tests.support.services import Postgres, Redis, Service, is_listening
 from tests.support.shop import Shop
 
 SHOP_SECONDS = 0.1
+LEASE_SECONDS = 15
 PATIENCE_SECONDS = 60
 
 
@@ -59,7 +60,7 @@ class Site(ExitStack):
         self.node, address = self.nodes[0], f"--base-url=http://127.0.0.1:{self.model.port}/v1"
         self.node.run("connection", "set", "main", "--provider=openai-compatible", address, "--model=scripted")
         self.node.run("apply", "-", stdin=json.dumps(self.agent_file()))
-        self.key = self.node.run("key", "create").stdout.strip()
+        self.key = self.node.run("key", "create", "--role=owner").stdout.strip()
 
     def agent_file(self, **keys: Any) -> dict[str, Any]:
         tools = [
@@ -104,22 +105,33 @@ class Site(ExitStack):
 
     def await_calls(self, more: int = 1) -> bool:
         """Returns while the shop is working on the last of them, which is the worst moment for a fault."""
-        calls = len(self.shop.requests) + more
-        return wait_until(lambda: len(self.shop.requests) >= calls)
+        seen = len(self.shop.requests)
+        return wait_until(lambda: sum(each.tool != "notice" for each in self.shop.requests[seen:]) >= more)
 
     def await_users(self) -> None:
         """Those who are left count as stuck once none has finished for `PATIENCE_SECONDS`."""
         while (left := self.chatting) and wait_until(lambda left=left: self.chatting < left):
             pass
 
+    def subscribe(self) -> None:
+        """Have the shop told of each approval that waits for staff."""
+        recipient = {"address": f"http://127.0.0.1:{self.shop.server_port}/notice", "events": ["approval.requested"]}
+        self.apis[0].post("/recipients/", json=recipient).raise_for_status()
+
+    def deploys(self) -> bool:
+        return self.apis[0].post("/apply/", json=self.agent_file(prompt=f"It is {time.time()}.")).is_success
+
+    def is_healthy(self) -> bool:
+        return self.apis[0].get(f"{self.node.url}/healthz").is_success
+
     def count(self, rows: str) -> int:
         return self.node.sql(f"SELECT count(*) FROM {rows}")[0][0]
 
 
-def wait_until(condition: Callable[[], object], seconds: float = PATIENCE_SECONDS) -> bool:
+def wait_until(condition: Callable[[], object], seconds: float = PATIENCE_SECONDS, pause: float = 0.02) -> bool:
     deadline = time.monotonic() + seconds
     while not (holds := condition()) and time.monotonic() < deadline:
-        time.sleep(0.02)
+        time.sleep(pause)
     return bool(holds)
 
 
@@ -127,8 +139,10 @@ def processes(node: Installation) -> list[psutil.Process]:
     return [server := psutil.Process(node.process.pid), *server.children(recursive=True)]
 
 
-def worker_of(node: Installation) -> psutil.Process:
-    return next(each for each in processes(node) if "--child" in each.cmdline())
+def worker_of(node: Installation) -> psutil.Process | None:
+    with suppress(psutil.NoSuchProcess):
+        return next((each for each in processes(node) if "--child" in each.cmdline()), None)
+    return None
 
 
 def megabytes(node: Installation) -> int:

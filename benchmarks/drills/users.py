@@ -34,6 +34,13 @@ class Message:
         reply = " ".join([name, *(f"w{number}" for number in range(1, words))])
         return cls(f"{directives} [[say {reply}]]".strip(), reply)
 
+    def take(self, events: list[dict[str, Any]]) -> dict[str, Any]:
+        """The turn that a stream ends with."""
+        if not events or events[-1]["type"] != "done":
+            raise BrokenOff
+        self.streamed = "".join(event["text"] for event in events if event["type"] == "delta")
+        return events[-1]["turn"]
+
 
 class BrokenOff(Exception):
     """A 503, or a stream that ended before its turn did."""
@@ -112,8 +119,4 @@ class User(threading.Thread):
             return self.read(response, message)
 
     def read(self, response: httpx.Response, message: Message) -> dict[str, Any]:
-        events = list(events_of(self.accepted(response)))
-        if not events or events[-1]["type"] != "done":
-            raise BrokenOff
-        message.streamed = "".join(event["text"] for event in events if event["type"] == "delta")
-        return events[-1]["turn"]
+        return message.take(list(events_of(self.accepted(response))))
