@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import Error, connection
+
 from builder import workers
 
 log = logging.getLogger(__name__)
@@ -20,7 +22,7 @@ class Supervisor(threading.Thread):
         self.process = self.spawn()
 
     def spawn(self) -> subprocess.Popen[bytes]:
-        workers.note_gone()
+        note_gone()
         # -P: a folder that `serve` happens to be started in must not shadow the installed package.
         command = [sys.executable, "-P", "-m", "agentplatform", "worker", "--child"]
         return subprocess.Popen(command, stdin=subprocess.PIPE)
@@ -34,6 +36,16 @@ class Supervisor(threading.Thread):
             self.process = self.spawn()
 
 
+def note_gone() -> None:
+    """A worker may well have died of a database that is down or full, and another must start all the same."""
+    try:
+        workers.note_gone()
+    except Error as error:
+        log.warning("The database failed: %s", error)
+    finally:
+        connection.close()
+
+
 @contextmanager
 def worker_running() -> Iterator[None]:
     supervisor = Supervisor()
@@ -44,4 +56,4 @@ def worker_running() -> Iterator[None]:
         supervisor.stopping.set()
         supervisor.process.kill()
         supervisor.join()
-        workers.note_gone()
+        note_gone()

@@ -18,7 +18,7 @@ from uvicorn.supervisors import Multiprocess
 
 from agentplatform import home, signin, supervisor
 from agentplatform.management.base import PlatformCommand
-from builder import links, workers
+from builder import limits, links, workers
 from builder.errors import PlatformError
 
 BACKLOG = 4096
@@ -75,7 +75,7 @@ def allow_open_files() -> None:
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except OverflowError:
         raise PlatformError("--port must be from 0 to 65535.") from None
     except OSError as error:
@@ -83,6 +83,9 @@ def listen(host: str, port: int) -> socket.socket:
             cause = f"Port {port} is in use. Stop the program that has it, or choose another: --port {port + 1}"
             raise PlatformError(f"{cause}, or `make run PORT={port + 1}`.") from None
         raise PlatformError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+    if sys.platform == "linux":  # Or a client that stops reading would hold its answer in memory for ever.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * limits.UNREAD_SECONDS)
+    return listener
 
 
 def adopt(host: str, port: int, *, any_name: bool) -> None:
