@@ -31,7 +31,11 @@ def test_a_worker_that_dies_while_the_database_fails_is_replaced(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can")
 def test_a_client_that_reads_nothing_is_disconnected(monkeypatch):
     monkeypatch.setattr(limits, "UNREAD_SECONDS", 1)
-    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
-        with listener.accept()[0] as accepted, pytest.raises(TimeoutError, match="Connection timed out"):
-            accepted.settimeout(20)
+    with (
+        listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        accepted.settimeout(20)
+        with pytest.raises(TimeoutError, match="Connection timed out"):
             accepted.sendall(bytes(50_000_000))
