@@ -20,7 +20,7 @@ TRIAL = "trial"
 """The environment of the playground. It serves the draft, makes no side effects, and is listed nowhere."""
 
 
-class Without(models.Manager.from_queryset(ScopedQuerySet)):  # type: ignore[misc]
+class WithoutTrials(models.Manager.from_queryset(ScopedQuerySet)):  # type: ignore[misc]
     """Hides the playground's rows from every query that does not ask for them."""
 
     def get_queryset(self) -> Any:
@@ -40,7 +40,7 @@ class Version(Scoped):
     note = models.CharField(max_length=500, blank=True, default="")
 
     OF_TRIALS = {"number": 0}
-    objects: ClassVar[Any] = Without()
+    objects: ClassVar[Any] = WithoutTrials()
     with_trials = models.Manager["Version"]()
 
     class Meta:
@@ -62,7 +62,8 @@ class Version(Scoped):
     def of(cls, agent: Agent, spec: AgentSpec, author: str, note: str = "") -> Version:
         """The newest or a deployed version if it has this spec, or else a new one. Call it in a transaction."""
         newest = agent.versions.first()
-        for version in filter(None, [newest, *agent.versions.filter(deployments__isnull=False)]):
+        canaries = (each.version for each in agent.canaries.filter(ended_at=None))
+        for version in filter(None, [newest, *agent.versions.filter(deployments__isnull=False), *canaries]):
             with suppress(Invalid):  # It may name a plugin's tool or flow that is gone.
                 if version.spec == spec:
                     return version
@@ -101,7 +102,7 @@ class Deployment(Scoped):
     earlier = models.JSONField(default=list, help_text="The ids of the versions that it served before, oldest first.")
 
     OF_TRIALS = {"environment": TRIAL}
-    objects: ClassVar[Any] = Without()
+    objects: ClassVar[Any] = WithoutTrials()
     with_trials = models.Manager["Deployment"]()
 
     class Meta:
@@ -128,7 +129,7 @@ class Canary(Scoped):
     """A version on trial with a share of production's conversations. A conversation's id decides its side."""
 
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="canaries")
-    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="+", null=True)
+    deployment = models.ForeignKey(Deployment, models.CASCADE, related_name="+")
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
     against = models.ForeignKey(Version, models.CASCADE, related_name="+", help_text="The live version.")
     percent = models.PositiveSmallIntegerField()

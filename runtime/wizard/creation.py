@@ -12,6 +12,7 @@ from builder.models import Job
 from builder.spec import short_form
 from builder.spec.agent import AgentSpec
 from builder.spec.interview import CreateAgentStep
+from builder.stages import LABELS
 from runtime.engine.records import Stage
 from runtime.engine.turn import Turn
 from runtime.turns import database
@@ -86,7 +87,7 @@ def new_connection(turn: Turn) -> dict[str, Any] | None:
 
 
 def stages_of(job: Job) -> list[Stage]:
-    stages = [Stage(name, pipeline.LABELS[name]) for name in job.stages]
+    stages = [Stage(name, LABELS[name]) for name in job.stages]
     for stage in stages[: job.stages_done]:
         stage.status = "done"
     for stage in stages[job.stages_done :][:1]:

@@ -45,7 +45,8 @@ def furnish(workspace, deploy, connection, converse):
         converse(agent, {"input": "hi"})
         version = agent.versions.get()
         Job.objects.filter(agent=agent).update(stages=["test", "deploy"])
-        Canary.objects.create(workspace=workspace, agent=agent, version=version, against=version, percent=5)
+        sides = {"deployment": agent.deployments.get(), "version": version, "against": version}
+        Canary.objects.create(workspace=workspace, agent=agent, percent=5, **sides)
         ApiKey(workspace=workspace, agent=agent).issue()
         Intent.objects.create(workspace=workspace, name=agent.slug, agent=agent)
         Secret.objects.create(workspace=workspace, name=agent.slug)
