@@ -50,7 +50,8 @@ def rows(workspace, operator, deploy, connection, model, converse, boss):  # noq
     Job.objects.update(stages=[testing.STAGE])  # The admin lists only those that ran tests.
     Secret.objects.create(**here, name="shop")
     ToolService.objects.create(**here, name="wikipedia", base_url=model.url)
-    Canary.objects.create(**here, agent=agent, version=version, against=version, percent=5, ended_at=now)
+    sides = {"deployment": agent.deployments.get(), "version": version, "against": version}
+    Canary.objects.create(**here, **sides, agent=agent, percent=5, ended_at=now)
     Intent.objects.create(**here, name="help", agent=agent)
     Remembered.objects.create(agent=agent, environment="production", channel="key", user="ada", name="pet", value=MARK)
     Source.objects.create(**here, base=base, kind="page", address=f"{model.url}/{MARK}")
