@@ -71,6 +71,7 @@ def keys_for(zipped: ZipFile, manifest: archive.Manifest) -> list[str]:
 
 def load_tables(zipped: ZipFile, manifest: archive.Manifest) -> None:
     models = tables.models_of(migrate_to(set(manifest.migrations)))
+    connection.check_constraints()  # It leaves all of them deferred, also those that a migration made immediate.
     for label, table in manifest.tables.items():
         with zipped.open(archive.table_member(label)) as lines:
             tables.load(models[label], table, lines)
