@@ -43,7 +43,6 @@ def of_messages(site: Site, may_end: set[str]) -> Report:
 
     activity = {"messages acknowledged": len(acknowledged)}
     activity |= {f"turns that ended as {ending}": count for ending, count in endings.items() if ending != "completed"}
-    activity |= {"turns taken over": site.count("runtime_turn WHERE crashes > 0")}
     activity |= {"requests refused with 503": sum(user.refusals for user in site.users)}
     damage = {
         "acknowledged messages lost": sum(not turn or turn["input"] != each.text for each, turn in acknowledged),

@@ -35,8 +35,8 @@ def flood(options: Namespace) -> Report:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
         report = uvloop.run(Flood(site).run())
         site.await_users()
-        report |= audit(site, may_end={"cancelled"})
-        return report | Report(damage={"leases lost": report.activity["turns taken over"]})
+        report.damage["leases lost"] = site.count("runtime_turn WHERE crashes > 0")
+        return report | audit(site, may_end={"cancelled"})
 
 
 class Flood:

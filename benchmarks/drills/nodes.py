@@ -16,8 +16,8 @@ def kill_node(options: Namespace) -> Report:
         with site.crowd():
             site.nodes[1].stop(signal.SIGKILL)
             site.apis.pop()
-            time.sleep(5)
-        return with_takeovers(audit(site))
+            report = cut_off(site)
+        return report | audit(site)
 
 
 def freeze_node(options: Namespace) -> Report:
@@ -27,12 +27,17 @@ def freeze_node(options: Namespace) -> Report:
         with site.crowd():
             frozen = site.apis.pop()  # As a load balancer would. Its open requests go on when it wakes.
             os.killpg(site.nodes[1].process.pid, signal.SIGSTOP)
-            time.sleep(LEASE_SECONDS + 5)
+            report = cut_off(site)
+            time.sleep(10)
             os.killpg(site.nodes[1].process.pid, signal.SIGCONT)
             site.apis.append(frozen)
             site.await_calls(30)
-        return with_takeovers(audit(site))
+        return report | audit(site)
 
 
-def with_takeovers(report: Report) -> Report:
-    return report | Report(damage={"the fault hit no turn": not report.activity["turns taken over"]})
+def cut_off(site: Site) -> Report:
+    """Counts the turns whose leases nobody renews from now on."""
+    latest = time.time() + LEASE_SECONDS
+    time.sleep(LEASE_SECONDS - 5)
+    turns = site.count(f"runtime_turn WHERE lease_until BETWEEN 1 AND {latest}")
+    return Report({"turns cut off": turns}, {"the fault hit no turn": not turns})

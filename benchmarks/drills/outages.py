@@ -77,11 +77,11 @@ def fail_provider(options: Namespace) -> Report:
         site.serve()
         site.apis[0].post("/apply/", json=site.agent_file(model={"timeout_ms": 5_000})).raise_for_status()
         expected = {User(site, fault, messages=1): end for fault, end in PROVIDER_FAULTS.items() for _ in range(4)}
-        with site.crowd(len(expected) + 8):
+        with site.crowd():
             for user in expected:
                 user.start()
             wait_until(lambda: not any(user.is_alive() for user in expected))
-            site.await_calls()
+            site.await_calls(20)
             with down(site.model):
                 pass
             site.await_calls(20)

@@ -130,6 +130,18 @@ def test_a_result_outlasts_a_database_that_is_down_for_a_while(api, refunds, sho
     assert [effect["status"] for effect in listed(api, "side-effects")] == ["done"]
 
 
+def test_a_call_is_sent_although_the_commit_of_its_record_only_seemed_to_fail(api, refunds, shop, monkeypatch):
+    failures, commit = [OperationalError("the connection is lost")], database.commit
+
+    def doubtful(batch):
+        outcomes = commit(batch)
+        return [failures.pop()] if failures and outcomes == [(None, False)] else outcomes
+
+    monkeypatch.setattr(database, "commit", doubtful)
+    refunds(approval="none")
+    assert (statuses(api.start("support").say(call())), shop.orders, failures) == (["done"], ["A-1"], [])
+
+
 def test_a_result_that_cannot_be_stored_is_shown_to_staff(api, refunds, monkeypatch):
     monkeypatch.setattr(effects, "end", lambda *_: 1 / 0)
     refunds(approval="none")
