@@ -49,6 +49,7 @@ class Command(PlatformCommand):
             "agentplatform.asgi:application",
             workers=processes,
             backlog=BACKLOG,
+            loop="agentplatform.eventloop:Loop",
             ws="none",
             log_config=None,
             access_log=False,
