@@ -10,6 +10,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -34,10 +35,14 @@ encode = msgspec.json.Encoder().encode
 
 class Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self.receive, self.send = receive, send
-        self.request = ASGIRequest(scope, io.BytesIO())
+        self.scope, self.receive, self.send = scope, receive, send
         self.headers = [*ALWAYS]
         self.streaming = False
+
+    @cached_property
+    def request(self) -> ASGIRequest:
+        """A message that is refused for overload does without it."""
+        return ASGIRequest(self.scope, io.BytesIO())
 
     async def read[Body: msgspec.Struct](self, kind: type[Body]) -> Body:
         return decoded(await self.body(), kind)

@@ -33,14 +33,15 @@ class Line:
         self.waiting: deque[asyncio.Future[None]] = deque()
         self.moved: deque[float] = deque()
         """When each left the line, in the last `limits.LINE_SECONDS`."""
-        self.formed = 0.0
+        self.burst_ends = 0.0
         """In this process's CPU time, so that a while in which other programs have the CPU does not count."""
 
     def check_room(self) -> None:
         """Raises `Overloaded` if the line is longer than it moves in `limits.LINE_SECONDS`, and this is no burst."""
         if len(self.waiting) > self.pace():
-            has_lasted = time.process_time() - self.formed > limits.BURST_CPU_SECONDS
-            if has_lasted or len(self.waiting) >= limits.BURST_MESSAGES:
+            if len(self.waiting) >= limits.BURST_MESSAGES:
+                self.burst_ends = 0
+            if time.process_time() >= self.burst_ends:
                 raise Overloaded
 
     def pace(self) -> int:
@@ -64,7 +65,7 @@ class Line:
 
     async def wait(self) -> None:
         if not self.waiting:
-            self.formed = time.process_time()
+            self.burst_ends = time.process_time() + limits.BURST_CPU_SECONDS
         self.waiting.append(place := asyncio.get_running_loop().create_future())
         try:
             await place
