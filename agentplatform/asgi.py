@@ -12,7 +12,8 @@ from builder.errors import TooLarge
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
 django_application: Any = get_asgi_application()
 
-from runtime.channels import http  # noqa: E402  # These need Django set up.
+from agentplatform.health import healthz  # noqa: E402  # These need Django set up.
+from runtime.channels import http  # noqa: E402
 from runtime.channels.exchange import Exchange  # noqa: E402
 from runtime.turns import keeper  # noqa: E402
 
@@ -39,7 +40,9 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     # A proxy may pass the public address's path prefix on, or take it off.
     path = scope["path"][len(settings.PREFIX) :] if scope["path"].startswith(f"{settings.PREFIX}/") else scope["path"]
     scope["path"] = settings.PREFIX + path
-    if not await http.serve(path, scope, receive, send):
+    if path == "/healthz":
+        await healthz(Exchange(scope, receive, send))
+    elif not await http.serve(path, scope, receive, send):
         try:
             await django_application(scope, bounded(scope, receive), send)
         except TooLarge as error:
