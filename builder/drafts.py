@@ -113,8 +113,10 @@ def idle_expectations(spec: AgentSpec) -> Iterator[str]:
     """A misspelt name would make a test that cannot fail."""
     known = {name for task in spec.steps(LlmStep) for role in task.roles for name in role.tool_names}
     known |= {call.name for step in spec.steps(HttpStep) for call in step.calls}
+    known |= {step.flow for step in spec.steps(FlowStep)}
     for test in spec.tests:
-        for name in (name for said in test.script for name in said.expect.not_calls if name not in known):
+        named = [*test.mocks, *(name for said in test.script for name in said.expect.not_calls)]
+        for name in (name for name in named if name not in known):
             yield f'The test "{test.title}" names the tool "{name}", which the agent lacks. {suggestion(name, known)}'
 
 

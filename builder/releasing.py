@@ -19,8 +19,8 @@ class Terms(Spec):
     note: Text = Field("", max_length=500)
     override: Text = Field("", max_length=500)
     """An owner's reason to run no tests."""
-    canary: Annotated[int, Numeric] = Field(0, ge=0, le=99)
-    """The percentage of conversations that get it. 0 is a full deploy."""
+    canary: Annotated[int | None, Numeric] = Field(None, ge=1, le=99)
+    """The percentage of conversations that get it. None is a full deploy."""
 
     def check(self, caller: Caller, environment: str) -> None:
         if self.override:

@@ -21,7 +21,7 @@ CANARY = "canary"
 
 def deploy(request: HttpRequest, agent: Agent, target: str, version: Version | None = None) -> HttpResponse:
     """Leads to the run of its tests if there are any, since those take a while, and otherwise to the agent."""
-    percent = request.POST.get("_percent") or "missing" if target == CANARY else 0
+    percent = request.POST.get("_percent") or "missing" if target == CANARY else None
     try:
         terms = Terms.parse({"note": request.POST.get("_note", "").strip(), "canary": percent})
         job = pipeline.deploy(caller_of(request), agent, Environment.PRODUCTION if percent else target, version, terms)

@@ -87,12 +87,12 @@ class Call(Http):
     retry_if: Template = Field(
         "", title="Retry if", description="In place of the usual reasons: a template that reads answer.status or .body."
     )
-    read_only: bool = Field(False, title="Only reads, although it is not a GET")
+    read_only: bool | None = Field(None, title="Only reads", description="Automatic: yes for a GET request.")
     idempotent: bool = Field(False, title="Safe to send again with the same Idempotency-Key")
 
     @property
     def only_reads(self) -> bool:
-        return self.reads or self.read_only
+        return self.reads if self.read_only is None else self.read_only
 
     def revealed(self, root: str) -> list[str]:
         return [path.removeprefix(f"{root}.") for path in self.reveals if path.startswith(f"{root}.")]

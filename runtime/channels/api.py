@@ -114,7 +114,9 @@ class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
             return conversations
         if query.get("q"):
             self.caller.require("viewer")
-        return Criteria(query).narrow(conversations.exclude(environment=TRIAL), self.caller.workspace_id)
+        if query.get("environment") != TRIAL:
+            conversations = conversations.exclude(environment=TRIAL)
+        return Criteria(query).narrow(conversations, self.caller.workspace_id)
 
     @extend_schema(responses=OpenApiTypes.OBJECT, parameters=[OpenApiParameter("cursor", str)])
     @action(detail=True)

@@ -178,6 +178,8 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
                 if handler in TAKE_MESSAGES:
                     overload.line.check_room()
                 access.check_host(exchange.request)
+                if b"%2f" in scope["raw_path"].lower():  # Decoded, the user "k/end" would end the user "k".
+                    raise PlatformError("A user or an id in the path must not hold a slash.")
                 if scope["method"] != method:
                     exchange.headers.append((b"allow", method.encode()))
                     raise PlatformError(f"Use {method} here.", code="method_not_allowed", status=405)

@@ -32,7 +32,7 @@ class Criteria(Query):
     version = serializers.IntegerField(
         required=False, min_value=1, max_value=10**9, help_text="The number of a version that ran a turn."
     )
-    environment = serializers.ChoiceField(Environment.values, required=False)
+    environment = serializers.ChoiceField([*Environment.values, TRIAL], required=False)
     channel = serializers.ChoiceField(Conversation.Channel.values, required=False)
     user = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
     intent = serializers.CharField(required=False)

@@ -26,7 +26,7 @@ EXCEL_CELL = 32_767
 CUT = " … [cut to fit a spreadsheet's cell]"
 COLUMNS = [
     "conversation", "agent", "environment", "channel", "user", "turn", "time_utc", "version", "status", "input", "text",
-    "tools", "error", "tokens", "cost_usd", "rating", "comment",
+    "tools", "error", "tokens", "cost_usd", "rating", "comment", "staff", "takeover",
 ]  # fmt: skip
 
 
@@ -83,6 +83,7 @@ def csv_rows(conversations: QuerySet[Conversation]) -> Iterator[bytes]:
                 each.pk, each.agent.slug, each.environment, each.channel, each.user, turn["number"],
                 f"{turn['created_at']:%F %T}", turn["version"], turn["status"], turn["input"], turn["text"], tools,
                 error.get("message"), turn["usage"]["total"], turn["cost"], given.get("rating"), given.get("comment"),
+                turn["staff"], turn["takeover"],
             ])  # fmt: skip
 
 

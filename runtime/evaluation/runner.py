@@ -33,7 +33,7 @@ async def run_all(workspace_id: int, agent_id: int, program: Program, report: Re
 
     tasks = [asyncio.create_task(run_one(test)) for test in program.spec.tests]
     try:
-        while (await asyncio.wait(tasks, timeout=REPORT_SECONDS))[1]:
+        while tasks and (await asyncio.wait(tasks, timeout=REPORT_SECONDS))[1]:
             await database.run(report, [task.result() for task in tasks if task.done()])
         return [task.result() for task in tasks]
     finally:

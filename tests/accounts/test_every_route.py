@@ -12,7 +12,7 @@ from django.utils import timezone
 from selectolax.lexbor import LexborHTMLParser
 
 from builder import audit, testing
-from builder.models import ApiKey, Canary, Job, Membership, Secret, ToolService
+from builder.models import Agent, ApiKey, Canary, Job, Membership, Secret, ToolService
 from runtime.channels import http
 from runtime.knowledge.models import Document, KnowledgeBase, Source
 from runtime.models import Approval, Feedback, FollowUp, Intent, Notice, Recipient, Remembered, SideEffect, Takeover
@@ -39,6 +39,8 @@ def rows(workspace, operator, deploy, connection, model, converse, boss):  # noq
         {"workspace": workspace},
         timezone.now(),
     )
+    agent.deployments.update(earlier=[agent.versions.get().pk])
+    Agent.objects.filter(pk=agent.pk).update(config={"tests": [{"say": "hi"}]})
     talk = converse(agent, {"input": MARK}, title=MARK, user="ada", intent="help", turns_taken=1, turns_finished=1)
     turn, call = here | {"conversation": talk, "turn_number": 0}, {"key": "1", "tool": MARK, "arguments": {}}
     base, version = KnowledgeBase.objects.create(**here, name="handbook"), agent.versions.get()

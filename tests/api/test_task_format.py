@@ -70,6 +70,7 @@ def test_every_setting_arrives_and_the_key_becomes_a_connection(rest):
         "enable_tools": True,
         "add_to_output": True,
         "log_requests": False,
+        "message": "",
         "log_responses": True,
     }
     assert crypto.unseal(Connection.objects.get().sealed_key) == "sk-private"

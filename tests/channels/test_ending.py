@@ -73,3 +73,10 @@ def test_staff_end_it_from_its_page(client, member, chat, reported):
     assert f"{page}/end/" in client.get(f"{page}/change/").text
     assert "End conversation" not in client.post(f"{page}/end/", follow=True).text
     assert (chat.send("hi").status_code, reported()) == (410, [chat.id])
+
+
+def test_a_slash_in_a_users_name_ends_nobodys_conversation(api, deploy, connection):
+    deploy()
+    api.post("/managed/support/k/", json={"text": "hello"})
+    assert api.post("/managed/support/k%2Fend/", json={"text": "hello"}).status_code == 400
+    assert api.get("/managed/support/k/").json()["status"] == "open"

@@ -11,6 +11,7 @@ from runtime.models import Conversation, Spending
 from tests.support.chat_page import call
 
 SUM = call("calculator", expression="17*23") + "[[results]]"
+ANY = {"type": "inputmatcher", "expressions": "*"}
 WRONG = {"name": "Sums", "say": "[[say It is 390]]", "expect": {"contains": "391"}}
 
 pytestmark = pytest.mark.usefixtures("server", "connection")
@@ -164,3 +165,26 @@ def test_the_commands_evaluate_promote_and_roll_back(installation, model):
     failed = installation.run("evaluate", "support", check=False)
     assert failed.returncode == 1 and "FAIL  Sums" in failed.stdout
     assert "Version 1" in installation.run("rollback", "support").stdout
+
+
+def test_an_agent_with_no_tests_passes(api, deploy):
+    deploy()
+    assert api.post("/agents/support/evaluate/", json={}).json()["passed"]
+
+
+@pytest.mark.parametrize(("keys", "requests"), [({"method": "POST"}, 0), ({"read_only": False}, 0), ({}, 1)])
+def test_an_http_step_sends_only_its_reads(faults, model, keys, requests):
+    call = {"name": "look", "actions": "go", "method": "GET", "url": f"{model.origin}/hook/look", **keys}
+    rules = {"type": "rules", "groups": [{"rules": [{"name": "any", "actions": "go", "conditions": [ANY]}]}]}
+    faults({"say": "hi"}, packages=[{"steps": [rules, {"type": "http", "calls": [call]}]}])
+    assert len(model.http.get("/_log").json()) == requests
+
+
+def test_what_was_said_to_and_by_staff_stays_out_of_a_test(api, deploy):
+    deploy()
+    (chat := api.start("support")).say("one")
+    api.post(f"{chat.path}/staff-messages/", json={"text": "Hello"})
+    chat.say("to staff")
+    api.post(f"{chat.path}/hand-back/")
+    made = api.post(f"{chat.path}/turns/{chat.say('two')['number']}/test/", json={}).json()
+    assert [made["say"], *(each["say"] for each in made["then"])] == ["one", "two"]

@@ -129,6 +129,6 @@ def test_chance_or_an_outage_on_both_sides_is_not_clearly_worse(new, live, verdi
 
 
 def test_a_canary_needs_a_live_version_in_production(api, connection):
-    for query, cause in [("canary=10", "not deployed"), ("canary=100", "99"), ("canary=5&environment=test", "only in")]:
-        assert cause in api.post(f"/apply/?{query}", json={"name": "Support"}).text
+    for query, cause in {"10": "not deployed", "100": "99", "0": "equal to 1", "5&environment=test": "only in"}.items():
+        assert cause in api.post(f"/apply/?canary={query}", json={"name": "Support"}).text
     assert not api.get("/agents/").json()["results"]

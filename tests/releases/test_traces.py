@@ -30,6 +30,7 @@ def test_the_playground_runs_the_draft_makes_no_side_effect_and_is_listed_nowher
     chat = api.start("support", environment="trial")
     assert chat.opening["text"] == "From the draft."
     assert chat.say(call("refund", order="A1"))["messages"][0]["mock"] and not shop.requests
+    assert [len(api.get(f"/conversations/?{query}").json()["results"]) for query in ("", "environment=trial")] == [0, 1]
     assert [api.get(f"/{rows}/").json()["count"] for rows in ("versions", "deployments")] == [1, 1]
     assert api.post("/agents/support/deploy/").json()["version"] == 2
 

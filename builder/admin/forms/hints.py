@@ -84,6 +84,7 @@ FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
     Call: {
         "arguments": {"item": "Argument", "keys": {"defines": "arguments"}},
         "bind": BOUND,
+        "read_only": AUTOMATIC,
     },
     Expectation: {
         "contains": TEXTS,

@@ -22,21 +22,21 @@ const close = () => tell({ type: "close" });
 const closer = iconButton("cross", strings.closeChat, { onclick: close });
 document.documentElement.dataset.theme = hello.theme ?? "light";
 
-/** Like a `Store`. */
-function storeFor(scope) {
+/** Like a `Store`. What does not last is gone with the page. */
+function storeFor(scope, lasts = true) {
   return {
     get: (name) => hello.stored[`${scope}:${name}`] ?? null,
     set(name, value) {
       hello.stored[`${scope}:${name}`] = value;
-      tell({ type: "store", name: `${scope}:${name}`, value });
+      if (lasts) tell({ type: "store", name: `${scope}:${name}`, value });
     },
   };
 }
 
 function start({ pass, viewer, signed }) {
-  // A signed pass is never kept, so it ends with the page on which the user signs out.
+  // Nothing of a signed visitor is kept, so it all ends with the page on which the user signs out.
   if (!signed) storeFor("visitor").set("pass", pass);
-  const { chat, view } = mountApp({ ...config, pass }, storeFor(viewer), {
+  const { chat, view } = mountApp({ ...config, pass }, storeFor(viewer, !signed), {
     control: closer,
     escape: close,
     answered: () => tell({ type: "answered" }),
