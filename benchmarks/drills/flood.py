@@ -19,6 +19,7 @@ from benchmarks.drills.users import Message, User
 from benchmarks.load import cpu_seconds, sse
 
 BURST = 1_500
+USUAL_OPEN_FILES = 1_024
 TIMES = 10
 FLOOD_SECONDS = 30
 TOOL = '[[call calculator {"expression": "17*23"}]]'
@@ -28,15 +29,21 @@ MOST_MEGABYTES = 600
 
 def flood(options: Namespace) -> Report:
     """Send a burst, pause the server under load, then send ten times what it can serve."""
-    resource.setrlimit(resource.RLIMIT_NOFILE, (1_024, hard := resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    allow_open_files()
     with Site(options.seed) as site:
         site.node.run("apply", "-", stdin="name: flooded\nhistory: 0\ntools: [calculator]")
-        site.serve()  # With the usual limit on open files, which it must raise by itself.
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+        allow_open_files(USUAL_OPEN_FILES)  # The server must raise that by itself.
+        site.serve()
+        allow_open_files()
         report = uvloop.run(Flood(site).run())
         site.await_users()
         report.damage["leases lost"] = site.count("runtime_turn WHERE crashes > 0")
         return report | audit(site, may_end={"cancelled"})
+
+
+def allow_open_files(most: int | None = None) -> None:
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most or hard, hard))
 
 
 class Flood:
