@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test test-postgres lint bench
+.PHONY: run test test-postgres lint bench drills
 
 run: .venv/.installed  ## Start the web server, the worker and the scheduler.
 	@$(BIN)/agentplatform serve --port $(PORT)
@@ -24,6 +24,10 @@ lint: .venv/.installed-dev  ## Check style, types and the direction of imports.
 bench: .venv/.installed-dev  ## Measure the cost of a turn beside the peers, and start-up and deploy times.
 	$(BIN)/python -m benchmarks.turns
 	$(BIN)/python -m benchmarks.startup
+
+drills: .venv/.installed-dev  ## Crash, freeze and flood real servers, and count the damage. DRILLS="node disk" picks some.
+	.ci/install-services
+	$(BIN)/python -m benchmarks.drills $(DRILLS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "agentplatform needs Python 3.15 or newer.")'
