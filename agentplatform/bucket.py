@@ -21,14 +21,14 @@ def explained() -> Iterator[None]:
 class BucketStorage(S3Storage):
     @explained()
     def _save(self, name: str, content: Any) -> Any:
-        return super()._save(name, content)
+        return super()._save(name, content)  # type: ignore[no-untyped-call]
 
     @explained()
     def _open(self, name: str, mode: str = "rb") -> Any:
-        file = super()._open(name, mode)
+        file = super()._open(name, mode)  # type: ignore[no-untyped-call]
         file.seek(0)  # The download happens at first use.
         return file
 
     @explained()
     def delete(self, name: str) -> None:
-        super().delete(name)
+        super().delete(name)  # type: ignore[no-untyped-call]
