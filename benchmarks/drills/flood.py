@@ -21,7 +21,7 @@ from benchmarks.load import cpu_seconds, sse
 BURST = 1_500
 USUAL_OPEN_FILES = 1_024
 TIMES = 10
-FLOOD_SECONDS = 30
+FLOOD_SECONDS = 40
 TOOL = '[[call calculator {"expression": "17*23"}]]'
 QUICK_SECONDS = 5
 MOST_MEGABYTES = 600
