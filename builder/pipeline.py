@@ -9,6 +9,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from django.db import OperationalError, transaction
@@ -34,16 +35,18 @@ def apply(
 
     An import also gives the `warnings` and the `sealed_secrets` that it found.
     """
-    spec = checked(caller, data, found.get("warnings"))
+    is_import = "warnings" in found
+    spec = checked(caller, data, found.setdefault("warnings", []), is_import=is_import)
     agent = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
     stages = [*list(STAGES)[:-1], *ending(caller, agent, spec, environment, terms)]
     return submit(caller, environment, stages, spec=spec.dump(), terms=terms.dump(), **found)
 
 
-def checked(caller: Caller, data: Any, warnings: list[str] | None = None) -> AgentSpec:
+def checked(caller: Caller, data: Any, warnings: list[str] | None = None, *, is_import: bool = False) -> AgentSpec:
     """The spec for an agent file's data. Raises `Invalid` if it cannot be applied in the caller's workspace.
 
     An export cannot be edited before it is imported, so a private address in one only adds to its `warnings`.
+    So does one that the agent already has.
     """
     spec = short_form.expand(data)
     existing = Agent.objects.within(caller.workspace_id).filter(slug=spec.slug).first()
@@ -54,14 +57,31 @@ def checked(caller: Caller, data: Any, warnings: list[str] | None = None) -> Age
     if spec.slug == WIZARD:
         raise Invalid(Problem(("slug",), f'"{WIZARD}" is the wizard\'s. Give another'))
     drafts.check(caller.workspace_id, spec)
+    warnings = [] if warnings is None else warnings
     for origin in sorted(origins_of(spec)):
         try:
-            PrivateOrigin.check_reach(caller, origin)
+            PrivateOrigin.check_reach(caller, origin, by="applying this file themselves")
         except PlatformError as error:
-            if warnings is None:
-                raise Invalid(Problem(("tools",), error.message)) from None
+            if not is_import and not any(origin in origins_of(each) for each in present_specs(existing)):
+                raise Invalid(Problem((), error.message)) from None
             warnings.append(f"{error.message} Until then, requests to it fail.")
+    if is_import and existing and [each.dump() for each in present_specs(existing)[:1]] != [spec.dump()]:
+        warnings.append(
+            f'This replaces the agent "{existing}" ({spec.slug}), whose earlier versions remain. '
+            "To have both, roll it back and import the file under another slug."
+        )
     return spec
+
+
+def present_specs(agent: Agent | None) -> list[AgentSpec]:
+    """Its draft and what is deployed, as far as they are still valid."""
+    specs = []
+    if agent:
+        with suppress(Invalid):
+            specs.append(drafts.spec_of(agent))
+        with suppress(Invalid):
+            specs += [each.version.spec for each in agent.deployments.select_related("version")]
+    return specs
 
 
 def create(caller: Caller, spec: AgentSpec, connection: dict[str, Any] | None, request_id: str) -> Job:

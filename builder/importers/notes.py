@@ -2,14 +2,16 @@
 
 import itertools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from builder import crypto
+from builder.importers import keys
 from builder.models import Connection, Secret
 from builder.spec.agent import slug_of
 
 HIDDEN = "••••••••"
+PLACES_NAMED = 5
 SHORTEST_KEY = 8
 """A shorter one is as likely to be an ordinary word, so it is not looked for in other places."""
 
@@ -50,10 +52,38 @@ class Notes:
         self.warn(f"There is no connection for {wanted}, so the default connection answers in its place.")
         return {"name": name} if connections and not connections[0].model else {}
 
+    def find_strays(self, data: dict[str, Any]) -> None:
+        """A key may also stand where no importer expects one, as in a prompt. Keep it, and say where it stood."""
+        texts = list(placed_texts(data))
+        for key in dict.fromkeys(key for _, text in texts for key in keys.in_prose(text)):
+            self.secret(f"{data['name'][-40:]} key", key)
+        for name, key in self.distinct().items():
+            if places := list(dict.fromkeys(place for place, text in texts if key in text)):
+                more = f" and {len(places) - PLACES_NAMED} more" if len(places) > PLACES_NAMED else ""
+                self.warn(
+                    f'The key "{name}" is blanked out where it stood in {"; ".join(places[:PLACES_NAMED])}{more}.'
+                )
+
+    def distinct(self) -> dict[str, str]:
+        return {name: key for name, key in self.secrets.items() if is_distinct(key, name)}
+
     def without_keys(self, data: Any) -> Any:
-        """A key may also stand where no importer expects one, as in a prompt."""
-        keys = sorted((key for name, key in self.secrets.items() if is_distinct(key, name)), key=len, reverse=True)
-        return blanked(data, re.compile("|".join(map(re.escape, keys)))) if keys else data
+        found = sorted(self.distinct().values(), key=len, reverse=True)
+        return blanked(data, re.compile("|".join(map(re.escape, found)))) if found else data
+
+
+def placed_texts(data: Any, place: str = "") -> Iterator[tuple[str, str]]:
+    """Each text with its place, such as: team "Orders" > prompt."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield place, str(key)
+            yield from placed_texts(value, f"{place} > {key}" if place else key)
+    elif isinstance(data, list):
+        for number, item in enumerate(data, 1):
+            name = (item.get("name") or item.get("action")) if isinstance(item, dict) else ""
+            yield from placed_texts(item, f'{place} "{name}"' if name else f"{place} {number}")
+    elif isinstance(data, str):
+        yield place, data
 
 
 def is_distinct(key: str, name: str) -> bool:

@@ -54,10 +54,9 @@ def imported(product: str, importer: Any, source: Any, notes: Notes, slug: str) 
     check_size(data)
     if not slug and (data.get("slug") or slug_of(data["name"])) == WIZARD:
         slug = f"{WIZARD}-imported"
-    if (clean := notes.without_keys(data)) != data:
-        notes.warn("A key also stood in the agent's text, where it is now blanked out.")
+    notes.find_strays(data)
     warnings = list(dict.fromkeys(notes.without_keys(notes.warnings)))
-    return Reading(with_slug(clean, slug), warnings, notes.secrets, is_import=True)
+    return Reading(with_slug(notes.without_keys(data), slug), warnings, notes.secrets, is_import=True)
 
 
 def with_slug(data: dict[str, Any], slug: str) -> dict[str, Any]:

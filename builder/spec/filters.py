@@ -2,18 +2,32 @@
 
 import re
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import liquid
 import msgspec
 
+from builder import limits
 from builder.errors import Invalid
 from builder.spec.base import check_data
 
 
+def json_of(value: Any) -> str:
+    return msgspec.json.encode(value, enc_hook=dict).decode()
+
+
 def as_json(context: liquid.FilterContext, value: Any) -> str:
-    return msgspec.json.encode(None if context.is_nil(value) else value, enc_hook=dict).decode()
+    return json_of(None if context.is_nil(value) else value)
+
+
+def entries(context: liquid.FilterContext, value: Any) -> Any:
+    """What a loop goes through: an object's keys with their values, or the numbers from 1 up to a number."""
+    if type(value) is int:
+        return list(range(1, min(value, limits.TEMPLATE_LOOPS + 1) + 1))
+    if isinstance(value, Mapping):
+        return [{"key": key, "value": each} for key, each in value.items()]
+    return value
 
 
 def from_json(value: Any) -> Any:
@@ -47,6 +61,7 @@ def parse_json(context: liquid.FilterContext, value: Any) -> Any:
 FILTERS: dict[str, liquid.Filter] = {
     "json": as_json,
     "parse_json": parse_json,
+    "entries": entries,
     "escape_json": within_json,
     "escape_expression": of_texts(lambda text: re.sub("[(),]", "", text)),
     "index_of": of_texts(lambda text, part: text.find(part)),

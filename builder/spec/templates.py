@@ -14,7 +14,7 @@ from pydantic import AfterValidator, Field
 from builder import limits
 from builder.errors import PlatformError
 from builder.spec.base import LongText, suggestion
-from builder.spec.filters import FILTERS
+from builder.spec.filters import FILTERS, json_of
 
 deadline: ContextVar[float] = ContextVar("deadline")
 
@@ -61,6 +61,14 @@ class Sandbox(liquid.Environment):
         self.tags = {name: tag for name, tag in self.standard_tags.items() if name not in ("include", "render")}
         filters: dict[str, liquid.Filter] = {**self.standard_filters, **FILTERS, "escape_markdown": as_markdown}
         self.filters = {name: bounded(name, apply) for name, apply in filters.items()}
+
+    def to_str(self, obj: object, context: liquid.RenderContext, span: Any) -> str:
+        """A list or an object is written as JSON. Liquid would write an object as Ruby does."""
+        return json_of(obj) if isinstance(obj, list | tuple | dict) else super().to_str(obj, context, span)
+
+    def serialize(self, obj: object, context: liquid.RenderContext, span: Any) -> str:
+        """Liquid would glue a list's items together, so that 1 and 2 become 12."""
+        return json_of(obj) if isinstance(obj, list | tuple) else super().serialize(obj, context, span)
 
 
 SANDBOX = Sandbox(

@@ -113,6 +113,21 @@ def test_a_start_pipeline_runs_in_order_before_the_answer(api, load, model):
     assert [request["messages"][0]["content"][:5] for request in model.requests()] == ["Draft", "Edit.", "A pip"]
 
 
+@pytest.mark.parametrize("tool", [{"isWebhook": True}, {"isMcp": True, "mcpServerName": "z"}])
+@pytest.mark.parametrize("rest", ["s/{}/mcp", "mcp?token={}"])
+def test_no_key_stays_in_clear(load, tool, rest):
+    keys = ["Zjk4NTAxYzQtOGE3Mi00ZDExLWI5", "sk-proj-abcdefghij0123456789abcd", "hunter2", "x7Gq92LmP0aZ41"]
+    url = f"https://crm.example/{rest.format(keys[0])}"
+    texts = {"API Key": keys[1], "Password": keys[2], "Help": f"Send api_key: {keys[3]}", "Code": "SALE-2024-EU"}
+    prompts = [{"name": name, "prompt": text} for name, text in texts.items()]
+    agent, warnings = load(alone(tool, prompts=prompts, webhookUrl=url, customMcpServers={"z": {"serverUrl": url}}))
+    exported = files.write(agent.expand())
+    assert not any(key in exported + warnings for key in keys)
+    assert ("SALE-2024-EU" in exported, Secret.objects.count()) == (True, 4)
+    for part in ("address holds a key", 'The variable "API Key" held a key', 'in prompts "Help" > text'):
+        assert part in warnings
+
+
 def test_a_webhook_tool_reaches_the_projects_webhook_once_approved(api, load, shop):  # noqa: F811
     url, secret = f"http://127.0.0.1:{shop.server_port}/hook", "s" * 40
     agent, warnings = load({"liveWorkflow": alone({"isWebhook": True}), "webhookUrl": url, "secret": secret})

@@ -62,6 +62,11 @@ def test_a_key_is_stored_nowhere_in_clear(operator, monkeypatch):
     assert Job.objects.get().sealed_secrets == {}
 
 
+def test_an_import_says_when_it_changes_an_agent(operator):
+    jobs = [apply(operator, toy(prompt=prompt)) for prompt in ("a", "a", "b")]
+    assert ['replaces the agent "Toy"' in "".join(job.warnings) for job in jobs] == [False, False, True]
+
+
 def test_another_secret_is_never_overwritten(operator):
     apply(operator, toy(key="first"))
     assert [apply(operator, toy()).version.number for _ in range(2)] == [2, 2]

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from builder.errors import PlatformError
 from builder.importers.archives import Archive
-from builder.importers.eddi import calls, formats, keys, outputs, parsers, properties, rules, tasks, workflows
+from builder.importers.eddi import calls, formats, outputs, parsers, properties, rules, tasks, workflows
 from builder.importers.eddi.export import Export, agents_in
 from builder.importers.eddi.ordering import place_of, warn_of_late_values
 from builder.importers.eddi.scene import Data, Scene
 from builder.importers.eddi.survey import survey
 from builder.importers.notes import Notes
-from builder.spec.http_step import texts_in
+from builder.spec.base import snake_case
 
 STEPS: dict[str, Callable[[workflows.Step, Scene], list[Data]]] = {
     "parser": parsers.convert,
@@ -43,12 +43,9 @@ def convert(source: Archive, notes: Notes) -> Data:
     packages = [{"name": title, "steps": steps} for title, steps in converted if steps]
     warn_of_late_values([step for _, steps in converted for step in steps], scene)
     name_what_is_unread(agent, export, scene)
-    data = {"name": name, "description": about.description, "packages": packages}
-    for text in texts_in(data):  # `Notes` then blanks them out.
-        keys.Keys(scene, name).in_shapes(text)
     for warning in scene.warnings():
         notes.warn(warning)
-    return data
+    return {"name": name, "description": about.description, "packages": packages}
 
 
 def steps_of(flow: workflows.Workflow, scene: Scene) -> list[Data]:
@@ -65,8 +62,11 @@ def steps_of(flow: workflows.Workflow, scene: Scene) -> list[Data]:
 
 def name_what_is_unread(agent: formats.Agent, export: Export, scene: Scene) -> None:
     read = [agent, *([step.resource, *step.dictionaries] for step in scene.steps)]
-    if unread := sorted({key[:80] for part in workflows.parts_in(read) for key in part.unread()}):
-        scene.warn(f"These settings have no counterpart here, so they are left out: {', '.join(unread[:50])}")
+    unread = sorted({key[:80] for part in workflows.parts_in(read) for key in part.unread()})
+    if tuning := [key for key in unread if snake_case(key) in formats.TUNING]:
+        scene.warn(f"These settings are left out, and this platform's own ways apply: {', '.join(tuning[:50])}")
+    if others := [key for key in unread if key not in tuning]:
+        scene.warn(f"These settings have no counterpart here, so they are left out: {', '.join(others[:50])}")
     if schedules := export.with_ending(".schedule.json"):
         scene.warn(f"Schedules are left out: the export has {len(schedules)}")
     kinds = {step.kind for step in scene.steps}

@@ -7,6 +7,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue, model_va
 from builder.spec.base import Text, snake_case
 
 Texts = Annotated[list[Text], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
+TUNING = (
+    "retry", "enable_tool_caching", "enable_parallel_execution", "parallel_execution_timeout_ms", "retrieval_augmentor",
+    "tool_loading_strategy", "max_tools_in_context", "anchor_first_steps", "max_rag_context_chars", "transport",
+    "timeout_ms",
+)  # fmt: skip
+"""Settings for what is done here too, but not set in an agent."""
 
 
 def without_nulls(given: Any) -> Any:
@@ -254,7 +260,7 @@ class CallSet(Part):
 
 
 class McpServer(Part):
-    IDLE = ("name", "transport", "timeout_ms")
+    IDLE = ("name",)
     mcp_server_url: Text = ""
     api_key: Text = ""
     tools_whitelist: Texts = []
@@ -262,11 +268,7 @@ class McpServer(Part):
 
 
 class Task(Part):
-    IDLE = (
-        "retry", "enable_cost_tracking", "enable_tool_caching", "enable_parallel_execution",
-        "parallel_execution_timeout_ms", "retrieval_augmentor", "tool_loading_strategy", "max_tools_in_context",
-        "anchor_first_steps", "max_rag_context_chars", "agent_mode", "system_message",
-    )  # fmt: skip
+    IDLE = ("enable_cost_tracking", "agent_mode", "system_message")
     actions: Texts = []
     id: Text = ""
     type: Text = ""

@@ -5,41 +5,43 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote_plus
 
+from builder.importers import keys
 from builder.importers.eddi.scene import Scene
-from builder.importers.eddi.templates.writing import VAULT
+from builder.importers.eddi.templates.values import VAULT
 from builder.spec.agent import slug_of
 
-SURE = re.compile(
-    r"(api|access|secret|private|subscription|app|auth|license|functions)key$|appid$|secret$|password$|passwd$|pwd$"
-    r"|(?<!page)(?<!next)token$|authorization$|^auth$|credentials?$|^cookie$"
-)
-LIKELY = re.compile(r"(key|code|sig|signature)$")
-SHAPE = re.compile(
-    r"(?<![A-Za-z0-9])(?:[sr]k[-_]|xox[a-z]-|gh[pousr]_|github_pat_|hf_|AIza|eyJ)(?=[\w.-]{0,200}\d)[\w-]{16,}+(?:\.[\w-]{8,}+)*+"
-    r"|(?<!\d)\d{6,12}:[\w-]{30,}+"
-)
-"""The keys of well-known services, wherever they stand."""
-OPAQUE = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w-]{24,}|[0-9a-f]{32,}", re.ASCII)
+
+def from_json(text: str) -> str:
+    return str(json.loads(f'"{text}"', strict=False))
+
+
 SCHEME = re.compile(r"(?:Bearer|Basic|Token|Bot|ApiKey|Key) +", re.IGNORECASE)
 TEMPLATE = re.compile(r"\[[\[(]\s*\$\{|\[#\s*th:|\{(?:[^\W\d]\w*+[.:} ]|#\w+ )")
+STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+JSON_LIST = re.compile(rf'"([\w-]{{1,80}})"\s*+:\s*+\[((?:\s*+{STRING.pattern}\s*+,?)++)\]')
+PARAMETER = re.compile(r"(?:^|[?&])([\w-]{1,80})=([^&#\s]++)")
 FIELDS: list[tuple[re.Pattern[str], Callable[[str], str]]] = [
-    (re.compile(r'"([\w-]{1,80})"\s*+:\s*+"((?:[^"\\]|\\.)++)"'), lambda text: json.loads(f'"{text}"', strict=False)),
-    (re.compile(r"(?:^|[?&])([\w-]{1,80})=([^&#\s]++)"), unquote_plus),
+    (re.compile(r'"([\w-]{1,80})"\s*+:\s*+"((?:[^"\\]|\\.)++)"'), from_json),
+    (re.compile(r'"([\w-]{1,80})"\s*+:\s*+(\d{4,}+)(?=\s*+[,}])'), str),
+    (PARAMETER, unquote_plus),
     (re.compile(r"<([\w:-]{1,80})>([^<]++)(?=</)"), str),
 ]
 """A name and its value in JSON, in a query or a form, and in XML; each with the way to decode the value."""
+LITERAL = re.compile(r"""(['"])([^'"\\{}]{0,500}+)\1""")
+BASE64 = re.compile(rf"""base64\w*\((?:{LITERAL.pattern}|[^()'"]|\([^()]{{0,200}}\)){{1,500}}+\)""")
 REDACTED = "REDACTED"
 
 
-def is_named_like_key(name: str) -> bool:
-    return bool(SURE.search(re.sub(r"[^a-z]", "", name.lower())))
-
-
 def is_key(name: str, value: str) -> bool:
-    if not value.strip() or TEMPLATE.search(value) or value.lower() in ("true", "false", "null"):
-        return False
-    is_likely = LIKELY.search(name.lower()) and re.fullmatch(r"(?=.*\d)\S{16,}", value)
-    return bool(is_named_like_key(name) or is_likely or SHAPE.fullmatch(value))
+    return not TEMPLATE.search(value) and keys.is_key(name, value)
+
+
+def is_key_parameter(name: str, value: str) -> bool:
+    return not TEMPLATE.search(value) and keys.is_key_parameter(name, value)
+
+
+def with_group(found: re.Match[str], group: int, text: str) -> str:
+    return found[0][: found.start(group) - found.start()] + text + found[0][found.end(group) - found.start() :]
 
 
 class Keys:
@@ -68,27 +70,57 @@ class Keys:
     def in_value(self, name: str, value: str) -> str:
         """Of a header or a query parameter."""
         scheme = found[0] if (found := SCHEME.match(value)) else ""
-        if is_key("authorization" if scheme.lower() == "bearer " else name, key := value.removeprefix(scheme)):
+        if is_key_parameter(
+            "authorization" if scheme.lower() == "bearer " else name, key := value.removeprefix(scheme)
+        ):
             return scheme + self.keep(name, key)
+        if keys.is_named_like_key(name) and not BASE64.search(value):
+            value = LITERAL.sub(lambda found: self.in_literal(name, found), value)
         return self.in_shapes(self.renamed(name, value))
+
+    def in_literal(self, name: str, found: re.Match[str]) -> str:
+        return with_group(found, 2, self.keep(name, found[2])) if keys.is_random(found[2]) else found[0]
+
+    def in_logins(self, text: str) -> str:
+        """The password in a formula such as base64(user + ':password')."""
+
+        def kept(literal: re.Match[str]) -> str:
+            if literal.string[: literal.start()].endswith(("[", ".get(")):
+                return literal[0]
+            user, colon, password = literal[2].partition(":")
+            if password:
+                return with_group(literal, 2, f"{user}:{self.keep('password', password)}")
+            is_user = literal.string[literal.end() :].strip() != ")" and not keys.is_random(user)
+            return literal[0] if is_user or not user else with_group(literal, 2, self.keep("password", user) + colon)
+
+        return BASE64.sub(lambda call: LITERAL.sub(kept, call[0]) if ":" in call[0] else call[0], text)
 
     def in_text(self, text: str) -> str:
         """Of a body or an address."""
+        text = JSON_LIST.sub(self.in_list, self.in_logins(text))
         for pattern, decode in FIELDS:
             text = pattern.sub(lambda found, decode=decode: self.in_field(found, decode), text)  # type: ignore[misc]
         return self.in_shapes(self.renamed("key", text))
 
+    def in_list(self, found: re.Match[str]) -> str:
+        def kept(item: re.Match[str]) -> str:
+            return f'"{self.kept(found[1], item[1], from_json)}"' if is_key(found[1], item[1]) else item[0]
+
+        return with_group(found, 2, STRING.sub(kept, found[2]))
+
     def in_field(self, found: re.Match[str], decode: Callable[[str], str]) -> str:
         name, written = found[1], found[2]
+        is_one = (is_key_parameter if found.re is PARAMETER else is_key)(name, written)
+        return with_group(found, 2, self.kept(name, written, decode) if is_one else self.renamed(name, written))
+
+    def kept(self, name: str, written: str, decode: Callable[[str], str]) -> str:
         try:
-            kept = self.keep(name, decode(written)) if is_key(name, written) else self.renamed(name, written)
+            return self.keep(name, decode(written))
         except ValueError:
-            kept = self.keep(name, written)
-        return found[0][: found.start(2) - found.start()] + kept + found[0][found.end(2) - found.start() :]
+            return self.keep(name, written)
 
     def in_path(self, path: str) -> str:
-        """A webhook's address is often a key itself."""
-        return "/".join(self.keep("path", each) if OPAQUE.fullmatch(each) else each for each in path.split("/"))
+        return "/".join(self.keep("path", each) if keys.is_key_segment(each) else each for each in path.split("/"))
 
     def in_shapes(self, text: str) -> str:
-        return SHAPE.sub(lambda found: self.keep("key", found[0]), text)
+        return keys.SHAPE.sub(lambda found: self.keep("key", found[0]), text)

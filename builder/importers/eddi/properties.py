@@ -7,7 +7,7 @@ from builder.importers.eddi.scene import Data, Scene, names, valid
 from builder.importers.eddi.templates import formulas
 from builder.importers.eddi.templates.escaping import InJson
 from builder.importers.eddi.templates.formulas import Untranslatable
-from builder.importers.eddi.templates.writing import VAULT
+from builder.importers.eddi.templates.values import VAULT
 from builder.importers.eddi.workflows import Step
 from builder.importers.notes import HIDDEN
 from builder.spec.properties import Setting
@@ -72,6 +72,7 @@ def source_of(given: formats.Instruction, scene: Scene) -> Data:
     value = given.value_string or next((each for each in (*others, given.value) if each is not None), "")
     if not isinstance(value, str):
         return {"value": without_keys(value, "", scene)}
+    value = keys.Keys(scene, scene.name).in_logins(value)
     return {"value": scene.strict().template(value, InJson() if given.convert_to_object else None)}
 
 

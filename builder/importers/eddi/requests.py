@@ -10,12 +10,14 @@ from builder.importers.eddi.scene import Data, Scene, identifier, unique
 from builder.importers.eddi.templates import escaping
 from builder.importers.eddi.templates.formulas import Untranslatable
 from builder.importers.eddi.templates.nodes import Insert, Node
-from builder.importers.eddi.templates.writing import VAULT
+from builder.importers.eddi.templates.values import VAULT
+from builder.importers.keys import is_named_like_key
 from builder.spec import templates
 from builder.spec.transports import RESERVED_HEADERS
 
 ADDRESS = re.compile(r"(https?://)(?:([^/?#@]*)@)?([^/?#]+)(.*)", re.IGNORECASE | re.DOTALL)
 KEY_IN_QUERY = re.compile(r"(?<=[?&])([\w-]+)=(\$\{vault:[\w-]+\})(?:&|$)")
+FIXED_LOGIN = re.compile(r"""base64\(\s*(?:'[^']*'|"[^"]*")\s*\)""")
 LAST_VALUE = re.compile(r'([^{}]*)(\{\{ (?:secrets(?:\.(\w+)|\["([\w-]+)"\])|[^{}]+) \}\})')
 """Text and then one value, which may be a secret."""
 
@@ -98,8 +100,10 @@ class Request:
         return name
 
     def value(self, name: str, text: str) -> Data:
+        if not (is_named_like_key(name) and FIXED_LOGIN.search(text)):
+            text = self.keys.in_logins(text)
         template = self.translator.template(self.keys.in_value(name, text))
-        if keys.is_named_like_key(name) and is_worked_out_of_nothing(template):
+        if is_named_like_key(name) and is_worked_out_of_nothing(template):
             return self.value(name, templates.render(template, {}))
         if not (found := LAST_VALUE.fullmatch(template)):
             return (

@@ -5,8 +5,10 @@ import re
 from builder import limits
 from builder.importers.eddi import builders, formats, keys, properties, tools
 from builder.importers.eddi.scene import Data, Scene, identifier, names, valid
-from builder.importers.eddi.templates.writing import VAULT, escaped
+from builder.importers.eddi.templates.values import VAULT
+from builder.importers.eddi.templates.writing import escaped
 from builder.importers.eddi.workflows import Step
+from builder.importers.keys import is_named_like_key
 from builder.registry import PROVIDERS
 from builder.spec import templates
 from builder.spec.llm import LlmStep
@@ -101,9 +103,9 @@ def model_of(task: formats.Task, scene: Scene) -> Data:
         if keys.is_key(name, value):
             keys.Keys(scene, provider).keep(name, value)
             scene.warn("A model's key is not used by itself. To use it, add a connection and import the file again")
-        elif keys.is_named_like_key(name) and keys.TEMPLATE.search(value) and not VAULT.fullmatch(value):
+        elif is_named_like_key(name) and keys.TEMPLATE.search(value) and not VAULT.fullmatch(value):
             scene.warn("A model's key is a template, but the connection's own key is used")
-        elif value and name not in READ and not keys.is_named_like_key(name) and not is_default(name, value):
+        elif value and name not in READ and not is_named_like_key(name) and not is_default(name, value):
             scene.warn(f'The parameter "{name[:80]}" has no counterpart here, so it is left out')
     if keys.TEMPLATE.search(name := next(filter(None, map(given.get, MODEL_NAMES)), "").strip()):
         scene.warn("The model's name is a template, so the connection's own model is used")

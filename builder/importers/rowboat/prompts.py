@@ -3,12 +3,14 @@
 import re
 from typing import Any
 
-from builder.importers.notes import Notes
+from builder.importers.keys import is_key
+from builder.importers.notes import HIDDEN, Notes
 from builder.importers.rowboat.names import Names, by_name
-from builder.importers.rowboat.workflow import Agent, Workflow, quoted
+from builder.importers.rowboat.workflow import Agent, Prompt, Workflow, quoted
 
 MENTION = re.compile(r"\[@(agent|tool|prompt|pipeline|variable):([^\]\n]{1,200})\](?:\(#mention\))?")
 PLACEHOLDER = re.compile(r"\s*(<needs to be added>)?\s*", re.IGNORECASE)
+ONE_WORD = re.compile(r"(?:(?:Bearer|Basic|Token) +)?(\S+)")
 STOCK_GREETING = "How can I help you today?"
 
 
@@ -24,6 +26,7 @@ def mentioned(agent: Agent, kind: str) -> list[str]:
 class Prompts:
     def __init__(self, workflow: Workflow, notes: Notes) -> None:
         self.notes, names = notes, Names()
+        self.owner = (workflow.name or workflow.start_agent)[-40:]
         self.defined = by_name(workflow.prompts, "prompt", notes)
         self.names = {name: names.free(name) for name in self.defined}
         self.greeting = next((each for each in self.defined.values() if each.type == "greeting"), None)
@@ -48,5 +51,13 @@ class Prompts:
             self.notes.warn(f"These reusable prompts are kept, but no agent mentions them: {quoted(unused)}.")
         return {
             "intro": (self.greeting and self.greeting.prompt) or STOCK_GREETING,
-            "prompts": [{"name": self.names[each.name], "text": each.prompt} for each in kept],
+            "prompts": [{"name": self.names[each.name], "text": self.text_of(each)} for each in kept],
         }
+
+    def text_of(self, prompt: Prompt) -> str:
+        """A variable may hold a key, which the model would pass on to anybody who asks."""
+        if not (word := ONE_WORD.fullmatch(prompt.prompt.strip())) or not is_key(prompt.name, word[1]):
+            return prompt.prompt
+        secret = self.notes.secret(f"{self.owner} {prompt.name[:40]}", word[1])
+        self.notes.warn(f'The variable "{prompt.name}" held a key, and is blanked out. Tools can send "{secret}".')
+        return HIDDEN

@@ -6,6 +6,7 @@ from typing import Any
 from anyascii import anyascii
 from yarl import URL
 
+from builder.importers import keys
 from builder.importers.notes import Notes
 from builder.importers.rowboat.names import Names, by_name
 from builder.importers.rowboat.workflow import Tool, Workflow, quoted
@@ -14,6 +15,7 @@ from builder.spec.role import RAG_SEARCH
 from builder.spec.transports import checked_url
 
 LIBRARY = {"web_search": "websearch", RAG_SEARCH: RAG_SEARCH}
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 Entry = dict[str, Any] | str
 
 
@@ -105,8 +107,11 @@ class Tools:
             address = URL(checked_url(url))
         except ValueError as error:
             return str(error).partition(". ")[0].partition(": ")[0]  # The rest may quote it, password and all.
-        if address.query_string:
-            self.notes.warn(f"The address at {address.host} has a query. If that holds a key, every export shows it.")
+        if found := [self.notes.secret(f"{(address.host or '')[-40:]} key", key) for key in keys.in_address(address)]:
+            return f"holds a key ({quoted(dict.fromkeys(found))}) that every export would show"
+        if address.query_string or UUID.search(address.path):
+            part = "a query" if address.query_string else "a UUID"
+            self.notes.warn(f"The address at {address.host} has {part}. If that holds a key, every export shows it.")
         return ""
 
     def warn_of_approval(self, tool: Tool) -> None:

@@ -53,6 +53,16 @@ def test_what_a_user_wrote_stays_in_its_place(imported, shop):
             {"headers": {"Authorization": f"Bearer {KEY}"}},
             lambda sent: sent.headers["Authorization"] == f"Bearer {KEY}",
         ),
+        ({"headers": {"X-Auth": KEY}}, lambda sent: sent.headers["X-Auth"] == KEY),
+        ({"method": "post", "body": json.dumps({"pass": KEY})}, lambda sent: json.loads(sent.body) == {"pass": KEY}),
+        (
+            {"method": "post", "body": json.dumps({"api_keys": [KEY]})},
+            lambda sent: json.loads(sent.body) == {"api_keys": [KEY]},
+        ),
+        (
+            {"headers": {"Authorization": "Basic [[${#encoder.base64(memory.current.input + ':0123456789')}]]"}},
+            lambda sent: sent.headers["Authorization"] == "Basic aGk6MDEyMzQ1Njc4OQ==",
+        ),
         ({"queryParams": {"key": KEY}}, lambda sent: sent.query == [("key", KEY)]),
         (
             {"path": "/?a=1&api_key=k3y%2F0123456789%2Babcdef"},
@@ -74,6 +84,39 @@ def test_a_key_is_sent_but_kept_only_as_a_secret(imported, shop, request_keys, s
     shown = json.dumps([chat.say("hi"), chat.properties, chat.warnings, chat.spec.dump()])
     assert sent(shop.requests[0])
     assert ("0123456789" not in shown, Secret.objects.count()) == (True, 1)
+
+
+def test_keys_are_told_from_ordinary_values_and_a_blanked_one_is_placed(imported, shop):
+    letters, digits = "kqzXnineabcdefghijklmn", "0123456789abcdef0123456789abcde2"
+    body = {"productCode": "SUMMER-SALE-2024-EU", "sortKey": "created_at_2024_desc"}
+    query = {"key": letters, "w": "[[${properties.owm}]]", "ids": "[[${properties.ids}]]"}
+    chat = imported(
+        HEARD,
+        properties({"name": "owm", "valueString": digits}, {"name": "ids", "valueList": [1, 2]}),
+        calls(shop.url, call(method="post", queryParams=query, body=json.dumps(body))),
+        outputs(output("heard", f"SUMMER-SALE-2024-EU created_at_2024_desc {letters}")),
+    )
+    assert chat.say("hi")["text"] == "SUMMER-SALE-2024-EU created_at_2024_desc ••••••••"
+    assert dict(shop.requests[0].query) == {"key": letters, "w": digits, "ids": "[1,2]"}
+    assert not any(key in json.dumps(chat.spec.dump()) + chat.warnings for key in (letters, digits))
+    assert ('outputs "heard" > messages 1' in chat.warnings, Secret.objects.count()) == (True, 2)
+
+
+def test_a_tasks_retry_is_named(imported):
+    assert "own ways apply: retry" in imported(HEARD, task({"retry": {"maxAttempts": 1}})).warnings
+
+
+def test_an_address_that_the_agent_has_does_not_refuse_its_export(client, key, shop):
+    headers = {"Authorization": f"Bearer {key}"}
+
+    def post(content):
+        return client.post("/api/v1/apply/", content, "application/octet-stream", headers=headers).json()
+
+    post(export(HEARD, calls(shop.url, call())))
+    exported = client.get("/api/v1/agents/support/export/", headers=headers).content
+    again = post(exported)
+    assert (again["version"], "by applying this file" in "".join(again["warnings"])) == (1, True)
+    assert "is a private address" in post(exported.replace(b"127.0.0.1", b"127.0.0.2"))["error"]["message"]
 
 
 def test_a_key_that_was_not_exported_is_asked_for(imported, shop):

@@ -11,7 +11,15 @@ from builder.spec import templates
 
 PROPERTIES = {"name": "Ann Lee", "n": 3, "age": "17", "no": "false", "empty": "", "xs": [{"a": 1}, {"a": 2}], "k": "a"}
 VALUES = {
-    "properties": PROPERTIES | {"größe": 4, "uri": "eddi://x/y/abc?version=12", "json": '{"a": [5]}'},
+    "properties": PROPERTIES
+    | {
+        "o": {"a": 1, "b": 2},
+        "in": "x",
+        "sheet": {"values": [7]},
+        "größe": 4,
+        "uri": "eddi://x/y/abc?version=12",
+        "json": '{"a": [5]}',
+    },
     "context": {"userInfo": {"username": "ann"}, "city": "Wien"},
     "memory": {
         "current": {"input": "hello", "http": {"found": {"length": 9}, "head": {"location": "here"}}},
@@ -70,6 +78,15 @@ def rendered(source, values=VALUES, escape=None, **options):
         ("{#let m=properties.n}{m}{/let}{! no !} \\{x\\} {|{y}|}", "3 {x} {y}"),
         ('{"a": {"b": {properties.n}}, "c": { d }}', '{"a": {"b": 3}, "c": { d }}'),
         ("{uuidUtils:extractId(properties.uri)} {uuidUtils:extractVersion(properties.uri)}", "abc 12"),
+        ("[[${#strings.capitalize('mcDonald')}]] [[${properties.in}]]", "McDonald x"),
+        ('[# th:each="e : ${properties.o}"][[${e.key}]]=[[${e.getValue()}]];[/]', "a=1;b=2;"),
+        ("{#for e in properties.o}{e.key}{e.value}{/for} {#for i in 3}{i}{#if i_odd}!{/if}{/for}", "a1b2 1!23!"),
+        ("{properties.o.keys} {properties.o.values.reversed} {properties.o.keys.size}", '["a","b"] [2,1] 2'),
+        ("{properties.sheet.values} {properties.sheet.values.0} {properties.xs.reversed.0.a}", "[7] 7 2"),
+        ("{properties.o} {properties.xs}", '{"a":1,"b":2} [{"a":1},{"a":2}]'),
+        ("{#for x in properties.gone}x{#else}none{/for}", "none"),
+        ("{#when properties.n} {#is 7}a{#is in 2 3}b{#else}c{/when}{#when city}{#is 'Graz'}a{#else}c{/when}", "bc"),
+        ("{#switch properties.n}{#case gt 5}a{/case}{#case not 4}b{/case}{/switch}", "b"),
         ("{snippets.tone}", "Be kind to Ann Lee."),
         ("{conversationLog}", "user: before\nassistant: Yes?\nuser: hello"),
     ],
@@ -95,8 +112,13 @@ def test_each_uuid_is_another_but_the_same_when_a_turn_resumes():
         ("a {#if vars.x}b{/if} c", "a  c", "the value vars.x"),
         ("a ${vault:key}", "a ", "a secret outside a request"),
         ("Give {name: text}", "Give {name: text}", "an expression that cannot be read"),
-        ("{#if x}a", "{#if x}a", "a section that never ends"),
-        ("[[${a]]", "[[${a]]", "an expression that cannot be read"),
+        ("So {#if x}a", "So ", "a section that never ends"),
+        ("a [[${a]] b [[${city}]]", "a  b Wien", "an expression that cannot be read"),
+        ("a {properties.n ^ 2} b", "a  b", "an expression that cannot be read"),
+        ("a {#with x}b{#else}c{/with} {city}", "a  Wien", "the section #with"),
+        ("a {#include x /} {city}", "a  Wien", "the section #include"),
+        ('a [# th:switch="${x}"]b[/] [[${city}]]', "a  Wien", "the attribute th:switch"),
+        ("a{#for i in 2}{i_indexParity}{/for}", "a", "the value i_indexParity"),
     ],
 )
 def test_what_cannot_be_translated_is_named(source, text, cause):

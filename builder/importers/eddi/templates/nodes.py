@@ -17,6 +17,8 @@ class Choice:
     """Its branches in order, each with its test. The last test may be `true`."""
 
     branches: list[tuple[str, list[Node]]]
+    subject: str = ""
+    """What Qute's `when` compares."""
 
 
 @dataclass
@@ -26,6 +28,7 @@ class Loop:
     body: list[Node]
     status: str = ""
     """The name under which Thymeleaf gives the loop's position."""
+    otherwise: list[Node] = field(default_factory=list)
 
 
 @dataclass
@@ -35,7 +38,14 @@ class Let:
     body: list[Node]
 
 
-Node = str | Insert | Choice | Loop | Let
+@dataclass
+class Gap:
+    """A part that is left out, with all that it holds."""
+
+    cause: str
+
+
+Node = str | Insert | Choice | Loop | Let | Gap
 
 
 @dataclass

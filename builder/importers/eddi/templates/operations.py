@@ -10,7 +10,11 @@ FILTERS: dict[tuple[str, int], tuple[str, Kind]] = {
     ("%", 1): ("modulo: {}", "number"),
     ("toLowerCase", 0): ("downcase", "text"),
     ("toUpperCase", 0): ("upcase", "text"),
-    ("capitalize", 0): ("capitalize", "text"),
+    ("reversed", 0): ("reverse", "any"),
+    ("entrySet", 0): ("entries", "any"),
+    ("values", 0): ('entries | map: "value"', "any"),
+    ("take", 1): ("slice: 0, {}", "any"),
+    **dict.fromkeys([("keys", 0), ("keySet", 0)], ('entries | map: "key"', "any")),
     ("toString", 0): ('append: ""', "text"),
     ("replace", 2): ("replace: {}, {}", "text"),
     ("prepend", 1): ("prepend: {}", "text"),
@@ -38,6 +42,8 @@ FILTERS: dict[tuple[str, int], tuple[str, Kind]] = {
 HELPERS = ("strings", "lists", "arrays", "sets", "maps", "uris", "json", "encoder", "uuidUtils")
 UNCHANGED = ("raw", "safe", "orEmpty")
 WITHOUT_BRACKETS = ("toLowerCase", "toUpperCase", "trim", "strip", "isEmpty", *UNCHANGED)
+VIEWS = ("keys", "keySet", "values", "entrySet", "reversed")
+"""Of a list or an object, unless it has a field of that name."""
 TESTS = ("not", "and", "or", "==", "!=", "<", "<=", ">", ">=", "in")
 TESTING_METHODS = ("equals", "equalsIgnoreCase", "contains", "containsKey", "startsWith", "endsWith", "isEmpty")
 
@@ -49,11 +55,14 @@ def value(formula: Formula, out: Writer) -> Code:
             return out.constant(constant)
         case Member(owner, Constant(str(name))) if out.is_qute and name in WITHOUT_BRACKETS:
             return call(name, (owner,), out)
+        case Member(owner, Constant(str(name))) if name in VIEWS and owner not in (Name("properties"), Name("context")):
+            whole = out.plain(value(owner, out))
+            return out.either(f"{whole}.{name} != nil", Code(f"{whole}.{name}"), call(name, (owner,), out))
         case Member(owner, Constant("length")):
             if (code := value(owner, out)).kind == "text":
                 return code.then("size", "number")
             return Code(f"{(plain := out.plain(code))}.length | default: {plain}.size")
-        case Name() | Member() if keys := keys_of(formula):
+        case Name() | Member() if (keys := keys_of(formula)) and not any(key in VIEWS for key in keys[2:-1]):
             return out.path(keys)
         case Member(owner, Constant(str() | int() as key)):
             return Code(out.plain(value(owner, out)) + subscript(key))
@@ -78,6 +87,13 @@ def call(name: str, arguments: tuple[Formula, ...], out: Writer) -> Code:
             return out.either(test(condition, out), value(chosen, out), value(other, out))
         case "+", (left, right):
             return added(value(left, out), value(right, out), out)
+        case "capitalize", (text,):  # Liquid's own would put the rest in lower case.
+            whole = out.plain(value(text, out))
+            return Code(
+                f"{whole} | slice: 0 | upcase | append: {out.plain(Code(f'{whole} | slice: 1, 1000000'))}", "text"
+            )
+        case "getKey" | "getValue", (entry,):
+            return value(Member(entry, Constant(name.removeprefix("get").lower())), out)
         case "substring", (text, start, end):
             length = out.plain(value(Call("-", (end, start)), out)) if not (known := span(start, end)) else known
             return value(text, out).then(f"slice: {out.plain(value(start, out))}, {length}", "text")

@@ -3,9 +3,11 @@
 import re
 
 from builder.importers.eddi.templates.formulas import Untranslatable
-from builder.importers.eddi.templates.nodes import DEEPEST, Choice, Insert, Let, Loop, Node, Tree
+from builder.importers.eddi.templates.nodes import DEEPEST, Choice, Gap, Insert, Let, Loop, Node, Tree
 
-SIGN = re.compile(r"(?<!\$)\{(?:(?:properties|memory|context|userInfo|conversationInfo)\.\w|#(?:if|for|each) )")
+SIGN = re.compile(
+    r"(?<!\$)\{(?:(?:properties|memory|context|userInfo|conversationInfo)\.\w|#(?:if|for|each|when|switch|let) )"
+)
 INNER = r"""(?:'[^']{0,2000}+'|"[^"]{0,2000}+"|[^{}'"]){0,2000}+"""
 MARK = re.compile(
     r"\\(?P<brace>[{}])"
@@ -19,6 +21,7 @@ MARK = re.compile(
 )
 OR = re.compile(r"""^([^'" ]+) or """)
 """Outside a test, `or` gives a default."""
+WORDS = re.compile(r"""'[^']*'|"[^"]*"|\S+""")
 FOR = re.compile(r"(\w+)\s+in\s(.+)", re.DOTALL)
 
 
@@ -33,7 +36,8 @@ def parse(source: str) -> list[Node]:
         if mark["section"]:
             section(mark["section"], mark["parameters"].strip(), tree)
         elif mark["end"]:
-            tree.close()
+            if mark["end"] not in ("{/is}", "{/case}", "{/else}"):
+                tree.close()
         elif mark["formula"]:
             tree.add(Insert(OR.sub(r"\1 ?: ", mark["formula"])))
         else:
@@ -50,13 +54,11 @@ def rest_of_own_line(source: str, mark: re.Match[str]) -> int:
 
 def section(name: str, parameters: str, tree: Tree) -> None:
     body: list[Node] = []
-    if name == "else":
+    if name in ("else", "is", "case"):
         tree.close()
-        if not isinstance(choice := tree.current[-1], Choice):
-            raise Untranslatable("an else outside an if")
-        if len(choice.branches) >= DEEPEST * 2:
-            raise Untranslatable("an if with too many branches")
-        choice.branches.append((parameters.removeprefix("if ") or "true", body))
+        branch(tree.current[-1], name, parameters, body)
+    elif name in ("when", "switch"):
+        tree.add(Choice([], parameters))
     elif name == "if":
         tree.add(Choice([(parameters, body)]))
     elif name == "each":
@@ -67,5 +69,31 @@ def section(name: str, parameters: str, tree: Tree) -> None:
         variable, _, formula = parameters.partition("=")
         tree.add(Let(variable.strip(), formula, body))
     else:
-        raise Untranslatable(f"the section #{name}")
-    tree.open(body)
+        tree.add(Gap(f"the section #{name}"))
+    if not parameters.endswith("/"):
+        tree.open(body)
+
+
+def branch(node: Node, name: str, parameters: str, body: list[Node]) -> None:
+    match node:
+        case Choice(branches, subject) if name == "else" or subject:
+            if len(branches) >= DEEPEST * 2:
+                raise Untranslatable("a choice with too many branches")
+            test = (parameters.removeprefix("if ") or "true") if name == "else" else case_test(subject, parameters)
+            branches.append((test, body))
+        case Loop() if name == "else":
+            node.otherwise = body
+        case Gap():
+            pass
+        case _:
+            raise Untranslatable(f"a misplaced #{name}")
+
+
+def case_test(subject: str, parameters: str) -> str:
+    """Such as `7`, `gt 7` or `in 1 2`. A word in capitals is the name of a constant."""
+    words = [f"'{word}'" if re.fullmatch(r"[A-Z][A-Z\d_]*", word) else word for word in WORDS.findall(parameters)]
+    sign, *values = words if len(words) > 1 else ["==", *words]
+    if sign in ("in", "ni", "!in"):
+        among = " || ".join(f"({subject}) == {each}" for each in values)
+        return among if sign == "in" else f"!({among})"
+    return f"({subject}) {'!=' if sign == 'not' else sign} {' '.join(values)}"

@@ -2,8 +2,8 @@
 
 import re
 
-from builder.importers.eddi.templates.formulas import Untranslatable
-from builder.importers.eddi.templates.nodes import Choice, Insert, Let, Loop, Node, Tree
+from builder.importers.eddi.templates.formulas import UNREADABLE, Untranslatable
+from builder.importers.eddi.templates.nodes import Choice, Gap, Insert, Let, Loop, Node, Tree
 
 SIGN = re.compile(r"\[[\[(]\s*\$\{|\[#\s*(?:th:block\s+)?th:")
 QUOTED = r"""'(?:[^'\\]|\\.){0,2000}+'|"[^"]{0,2000}+\""""
@@ -15,6 +15,7 @@ MARK = re.compile(
     r"|(?P<end>\[/(?:th:block)?\])",
     re.DOTALL,
 )
+BROKEN = re.compile(r"(\[[\[(]\s*\$\{.*?(?:[\])]\]|$))", re.MULTILINE)
 ATTRIBUTE = re.compile(rf"th:(\w+)\s*=\s*({QUOTED})", re.DOTALL)
 EACH = re.compile(r"\s*(\w+)\s*(?:,\s*(\w+)\s*)?:(.+)", re.DOTALL)
 ORDER = ("each", "if", "unless", "with", "text", "utext")
@@ -25,7 +26,7 @@ def parse(source: str) -> list[Node]:
     """Raises `Untranslatable`."""
     tree, at = Tree(), 0
     for mark in MARK.finditer(source):
-        tree.add(plain(source[at : mark.start()]))
+        add_text(source[at : mark.start()], tree)
         at = mark.end()
         if mark["end"]:
             tree.close()
@@ -35,21 +36,23 @@ def parse(source: str) -> list[Node]:
                 tree.close()
         else:
             tree.add(Insert(mark["escaped"] or mark["raw"]))
-    tree.add(plain(source[at:]))
+    add_text(source[at:], tree)
     return tree.finished()
 
 
-def plain(text: str) -> str:
-    if SIGN.search(text):
-        raise Untranslatable("an expression that cannot be read")
-    return text
+def add_text(text: str, tree: Tree) -> None:
+    for at, part in enumerate(BROKEN.split(text)):
+        if at % 2 == 0 and SIGN.search(part):
+            raise Untranslatable(UNREADABLE)
+        tree.add(Gap(UNREADABLE) if at % 2 else part)
 
 
 def element(attributes: str, outer: list[Node]) -> list[Node]:
     """Add a node for each attribute, one inside the other, and return the place for the element's content."""
     given = {name: value[1:-1] for name, value in ATTRIBUTE.findall(attributes)}
     if unknown := given.keys() - {*ORDER}:
-        raise Untranslatable(f"the attribute th:{min(unknown)}")
+        outer.append(Gap(f"the attribute th:{min(unknown)}"))
+        return []
     for name in filter(given.__contains__, ORDER):
         inner: list[Node] = []
         outer.append(node_of(name, given[name], inner))

@@ -14,6 +14,7 @@ from builder.importers.eddi.templates.writing import Escape, Template, escaped
 from builder.spec import templates
 
 SNIPPET = re.compile(r"\{snippets\.(\w+)\}|\[[\[(]\$\{snippets\.(\w+)\}[\])]\]")
+FIRST_MARK = re.compile(r"\[[\[(][^\[\]{]{0,200}\$\{|\[#|\[/|\$?\{(?:[#/!|]|[^\W\d])")
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,14 @@ class Translator:
         return out
 
     def template(self, source: str, escape: Escape | None = None) -> str:
-        """What cannot be translated is left out. If nothing can be, the source is kept as plain text."""
+        """What cannot be translated is left out. If the parts cannot be told apart, only the text before them stays."""
         source = SNIPPET.sub(lambda found: self.roots.snippets.get(found[1] or found[2], found[0]), source, count=50)
         try:
             nodes, is_qute = self.parse(source)
             return self.written(nodes, escape, is_qute=is_qute)
         except Untranslatable as cause:
             self.on_loss(str(cause))
-            return escaped(source, is_last=True)
+            return escaped(FIRST_MARK.split(source, maxsplit=1)[0], is_last=True)
 
     def written(self, nodes: list[Node], escape: Escape | None = None, *, is_qute: bool) -> str:
         """Raises `Untranslatable` if the result would be no valid template."""

@@ -8,6 +8,8 @@ from builder.importers.eddi.templates.roots import Keys, Roots
 
 Kind = Literal["text", "number", "truth", "any"]
 WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+KEYWORDS = re.compile(r"and|or|not|in|contains|if|else|with|for|as|required|true|false|nil|null|empty|blank")
+VAULT = re.compile(r"\$\{(?:eddi)?vault:(?:[^{}/]*/)?([^{}/]+)\}")
 
 
 class Code(NamedTuple):
@@ -44,7 +46,7 @@ def subscript(key: str | int) -> str:
         return f"[{key:d}]"
     if not is_quotable(key):
         raise Untranslatable("a name with odd characters")
-    return f".{key}" if WORD.fullmatch(key) else f"[{quoted(key)}]"
+    return f".{key}" if WORD.fullmatch(key) and not KEYWORDS.fullmatch(key) else f"[{quoted(key)}]"
 
 
 class Writer:
@@ -83,6 +85,10 @@ class Writer:
         return self.either(test, Code("true", "truth"), Code("false", "truth"))
 
     def constant(self, value: object) -> Code:
+        if isinstance(value, str) and VAULT.search(value):
+            pieces = enumerate(VAULT.split(value))
+            codes = [self.secret(part) if at % 2 else self.constant(part) for at, part in pieces if part]
+            return Code(" | append: ".join(map(self.plain, codes)), "text")
         if isinstance(value, str):
             parts = [value] if is_quotable(value) else re.findall(r"""[{}%"']|[^{}%"']+""", value)
             code = Code(" | append: ".join(map(quoted, parts)), "text")
@@ -92,8 +98,10 @@ class Writer:
         return Code(f"{value:f}".rstrip("0") + "0" if isinstance(value, float) else str(value), "number")
 
     def path(self, keys: Keys) -> Code:
-        if (status := ".".join(map(str, keys))) in self.variables:
+        if self.variables.get(status := ".".join(map(str, keys))):
             return Code(self.variables[status])
+        if self.variables.get(str(keys[0])) == "":
+            raise Untranslatable(f"the value {status}")
         if keys[0] in self.variables:
             return Code(self.variables[str(keys[0])] + "".join(map(subscript, keys[1:])))
         match keys := self.roots.resolve(keys):

@@ -6,13 +6,15 @@ from contextlib import contextmanager
 
 from builder.importers.eddi.templates import formulas
 from builder.importers.eddi.templates.formulas import Untranslatable
-from builder.importers.eddi.templates.nodes import Choice, Insert, Let, Loop, Node
+from builder.importers.eddi.templates.nodes import Choice, Gap, Insert, Let, Loop, Node
 from builder.importers.eddi.templates.operations import test, value
-from builder.importers.eddi.templates.values import Code, Writer
+from builder.importers.eddi.templates.values import VAULT, Code, Writer
 
-VAULT = re.compile(r"\$\{(?:eddi)?vault:(?:[^{}/]*/)?([^{}/]+)\}")
 THYMELEAF_STATUS = {"index": "index0", "count": "index", "size": "length", "first": "first", "last": "last"}
 QUTE_STATUS = {"index": "index0", "count": "index", "isFirst": "first", "isLast": "last"}
+PARITIES = {"odd": 1, "isOdd": 1, "even": 0, "isEven": 0}
+PROSE = re.compile(r"\w+(?:[:,]? |:\W)[^.(]*")
+"""In braces, but hardly meant as a formula: {name: text} in a prompt."""
 LOG = (
     "{% for turn in memory.past reversed %}{% if turn.input != empty %}user: {{ turn.input }}\n{% endif %}"
     "assistant: {{ turn.output }}\n{% endfor %}user: {{ memory.current.input }}"
@@ -42,8 +44,9 @@ class Template:
             except Untranslatable as cause:
                 del self.out.pieces[written:]
                 self.lost.append(str(cause))
-                if isinstance(node, Insert) and self.out.is_qute and str(cause) == formulas.UNREADABLE:
-                    self.out.pieces.append(escaped(f"{{{node.formula}}}"))  # Such as {name: text} in a prompt.
+                is_unread = self.out.is_qute and str(cause) == formulas.UNREADABLE
+                if is_unread and isinstance(node, Insert) and PROSE.fullmatch(node.formula):
+                    self.out.pieces.append(escaped(f"{{{node.formula}}}"))
 
     def write_node(self, node: Node, is_inner: bool) -> None:
         out = self.out
@@ -62,6 +65,8 @@ class Template:
                     out.tag("else")
                     self.write(others[0][1] if others[0][0] == "true" else [Choice(others)], is_inner=True)
                 out.tag("endif")
+            case Gap(cause):
+                raise Untranslatable(cause)
             case Loop():
                 self.write_loop(node)
             case Let(name, source, body):
@@ -84,7 +89,7 @@ class Template:
 
     def write_loop(self, loop: Loop) -> None:
         out = self.out
-        items = out.plain(value(formulas.parse(loop.items), out))
+        items = out.plain(value(formulas.parse(loop.items), out).then("entries"))
         out.tag(f"for {(item := out.fresh())} in {items}")
         names, used = {loop.name: item}, repr(loop.body)
         statuses = THYMELEAF_STATUS if loop.status else QUTE_STATUS
@@ -94,8 +99,15 @@ class Template:
                 out.tag(f"assign {names[name]} = forloop.{ours}")
         if (name := f"{loop.name}_hasNext") in used:
             names[name] = out.truth("forloop.last == false").text
-        with self.naming(names):
+        for theirs, rest in PARITIES.items():
+            if (name := f"{loop.status}.{theirs}" if loop.status else f"{loop.name}_{theirs}") in used:
+                names[name] = out.truth(f"{out.plain(Code('forloop.index | modulo: 2'))} == {rest}").text
+        unknown = {loop.status or f"{loop.name}_indexParity": ""}  # Or it would be looked for in the context.
+        with self.naming(unknown | names):
             self.write(loop.body, is_inner=True)
+        if loop.otherwise:
+            out.tag("else")
+            self.write(loop.otherwise, is_inner=True)
         out.tag("endfor")
 
     @contextmanager
