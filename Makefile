@@ -21,8 +21,9 @@ lint: .venv/.installed-dev  ## Check style, types and the direction of imports.
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.installed-dev  ## Measure the cost of a turn beside the peers, and start-up and deploy times.
+bench: .venv/.installed-dev  ## Measure the cost of a turn beside the peers, the idle server, and start-up and deploy times.
 	$(BIN)/python -m benchmarks.turns
+	$(BIN)/python -m benchmarks.footprint
 	$(BIN)/python -m benchmarks.startup
 
 drills: .venv/.installed-dev  ## Crash, freeze and flood real servers, and count the damage. DRILLS="node disk" picks some.

@@ -154,7 +154,7 @@ packages:
                 - [Refine it in the admin]({{ properties.adminUrl }})
                 - [Managed agent API]({{ properties.apiDocsUrl }}): `{{ properties.managedUrl }}`
 
-                To call it from a program, [create an API key]({{ properties.keysUrl }}), put it in `AGENTPLATFORM_KEY` and run:
+                To call it from a program, [create an API key]({{ properties.keysUrl }}) or ask an owner for one, put it in `AGENTPLATFORM_KEY` and run:
 
                 ```sh
                 {{ properties.curl }}

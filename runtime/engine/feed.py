@@ -3,7 +3,9 @@ from collections.abc import AsyncIterator
 
 from runtime.engine.records import Delta, Event
 
-BATCH_SECONDS = 0.05
+BATCH_SECONDS, LONGEST_BATCH_SECONDS = 0.05, 0.2
+SMOOTH_STREAMS = 150
+"""With more in one process, the batches grow. Text then comes in bigger pieces, and answers still end on time."""
 
 
 class Feed:
@@ -12,7 +14,8 @@ class Feed:
     The first text goes out at once and the rest in small batches, since each write costs as much as many tokens.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, streams: int = 1) -> None:
+        self.batch_seconds = min(BATCH_SECONDS * max(streams / SMOOTH_STREAMS, 1), LONGEST_BATCH_SECONDS)
         self.events: list[Event] = []
         self.closed = False
         self.loop = asyncio.get_running_loop()
@@ -38,7 +41,7 @@ class Feed:
             self.timer.cancel()
             self.timer = None
         if self.events and isinstance(self.events[-1], Delta):
-            self.next_batch = self.loop.time() + BATCH_SECONDS
+            self.next_batch = self.loop.time() + self.batch_seconds
         readers, self.readers = self.readers, []
         for reader in readers:
             if not reader.done():

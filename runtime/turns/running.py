@@ -45,7 +45,7 @@ class Run:
     def __init__(self, ticket: Ticket) -> None:
         self.ticket = ticket
         self.key = (ticket.conversation_id, ticket.number)
-        self.feed = Feed()
+        self.feed = Feed(len(runs))
         self.journal = Journal(ticket.journal)
         self.in_engine = self.interrupted = self.has_acted = False
         self.stopping = ticket.stop_requested

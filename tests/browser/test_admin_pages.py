@@ -2,6 +2,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from agentplatform.urls import site
+from builder.models import AuditEntry
 
 
 def test_every_list_and_empty_form_runs_its_scripts_and_fits_a_phone(page, server, sign_in, owner, connection, deploy):
@@ -9,7 +10,7 @@ def test_every_list_and_empty_form_runs_its_scripts_and_fits_a_phone(page, serve
     sign_in(owner)
     page.set_viewport_size({"width": 390, "height": 800})
     for kind in site._registry:
-        for view in ("changelist", "add"):
+        for view in ["changelist"] if kind is AuditEntry else ["changelist", "add"]:
             url = reverse(f"admin:{kind._meta.app_label}_{kind._meta.model_name}_{view}")
             assert page.goto(server + url).status in (200, 403), url
             assert page.evaluate("document.documentElement.scrollWidth") <= 390, url

@@ -56,3 +56,4 @@ def test_from_a_bad_answer_to_a_rollback(page, server, sign_in, member, deploy, 
     press("Roll back to version 1")
     expect(page.get_by_text("Rolled back. Version 1 is live in production.")).to_be_visible()
     assert api.start("support").say("And now?")["text"] == BAD
+    expect(playground.get_by_role("log")).to_contain_text(GOOD)

@@ -20,7 +20,7 @@ def test_apply_prints_the_link_and_the_warnings(command, settings):
         ("name: A\n  intro: [", "Line 2"),
         ("name: Agent Father", "the wizard's"),
         ("PK\x03\x04", "The archive is damaged"),
-        ('{"agents": [], "startAgent": "a"}', "agents: unknown key"),
+        ('{"agents": [], "startAgent": "a"}', "Rowboat file cannot be imported. agents: must not be empty"),
         ("", "at least a name"),
     ],
 )

@@ -1,4 +1,5 @@
 import random
+from unittest.mock import ANY
 
 import pytest
 
@@ -18,7 +19,7 @@ def test_an_agent_with_no_model_gives_a_whole_turn(chat_with):
         "quick_replies": [{"label": "10 turns", "value": "10"}], "ask": None, "position": None, "goal": None,
         "approvals": [], "sources": [], "outputs": {},
         "actions": ["heard"], "usage": {"prompt": 0, "completion": 0, "total": 0}, "error": None, "retry": False,
-        "ends_conversation": False, "cost": None,
+        "ends_conversation": False, "cost": None, "duration_ms": ANY, "feedback": None, "staff": None, "takeover": None,
     }  # fmt: skip
 
 

@@ -20,7 +20,7 @@ from runtime.privacy import holdings
 from tests.console.test_feedback import rate
 
 ANN, BOB = "ann/1@example.com", "bob@example.com"
-WITHOUT_END_USERS = {"Intent", "Recipient", "Tally", "RequestCount"}  # Rate limits' counts go within minutes.
+WITHOUT_END_USERS = {"Intent", "Recipient", "Tally"}
 """The models of `runtime` that hold nothing about any one end user."""
 
 

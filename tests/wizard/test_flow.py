@@ -39,13 +39,13 @@ def test_the_new_agent_uses_every_answer(wizard, api, model):
     assert [message["content"] for message in sent["messages"][:2]] == ["Be brief.", "two"]
 
 
-def test_it_ends_with_every_stage_done_and_links_that_work(wizard, api, client, member):
+def test_it_ends_with_every_stage_done_and_links_that_work(wizard, api, client, owner):
     chat = wizard(until="confirm")
     *events, done = chat.stream("Create the agent!")
     assert [each["id"] for each in events if each.get("status") == "done"] == list(pipeline.STAGES)
     links = chat.properties
     assert links["curl"] in done["turn"]["text"]
-    client.force_login(member)
+    client.force_login(owner)
     for name in ("chatUrl", "documentsUrl", "adminUrl", "keysUrl", "apiDocsUrl"):
         assert links[name] in done["turn"]["text"]
         assert client.get(links[name], follow=True).status_code == 200
