@@ -66,6 +66,7 @@ class Host(Protocol):
 @dataclass(slots=True)
 class Turn:
     record: TurnRecord
+    key_prefix: str
     transcript: Transcript
     journal: Journal
     host: Host
@@ -184,7 +185,7 @@ class Turn:
 
     def tool_context(self, ask_model: Callable[[str, str], Awaitable[str]]) -> ToolContext:
         """Its idempotency key still lacks the call's."""
-        kind, key = self.caller.kind, f"{self.record.conversation}-{self.record.number}"
+        kind, key = self.caller.kind, self.key_prefix
         # Neither a member's number nor a stranger's may pass for a customer's, and anybody can send a context.
         user = self.user_id if kind == "key" or self.caller.is_signed else f"{kind}:{self.user}"
         trusted = self.context if kind == "key" else self.caller.vouched

@@ -77,6 +77,7 @@ class SideEffect(Action):
         UNKNOWN = "unknown"
 
     status = models.CharField(max_length=10, choices=Status, default=Status.STARTED)
+    idempotency_key = models.CharField(max_length=120)
     result = models.TextField(blank=True)
     checked_by = models.CharField(max_length=250, blank=True, help_text="Who found out an unknown outcome.")
     checked_at = models.DateTimeField(null=True)
@@ -89,7 +90,3 @@ class SideEffect(Action):
     @classmethod
     def unknown(cls, workspace_id: int) -> models.QuerySet[SideEffect]:
         return cls.objects.within(workspace_id).filter(status=cls.Status.UNKNOWN)
-
-    @property
-    def idempotency_key(self) -> str:
-        return f"{self.conversation_id}-{self.turn_number}-{self.key}"

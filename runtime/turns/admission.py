@@ -110,7 +110,7 @@ def enter(caller: Caller, row: ConversationRow, program: Program, message: Incom
         stored = Incoming(crypto.seal(store.as_json(stored)))
     key, digest = (hashed(message.idempotency_key), digest_of(message)) if message.idempotency_key else (None, "")
     record, title = ticket.blank_record(HIDDEN if sealed else message.text), "" if sealed else message.text
-    store.insert(ticket, record, title, store.as_json(Pending(caller, stored, sealed)), key, digest)
+    store.insert(ticket, record, title, store.as_json(Pending(caller, stored, sealed, ticket.stamp)), key, digest)
     if row.turns_finished == ticket.number:
         ticket.inputs = store.inputs(ticket, row)
     return Reference(row.id, ticket.number, permissions.fallback_for(caller, program)), [ticket]

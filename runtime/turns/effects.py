@@ -49,7 +49,8 @@ def begin(ticket: Ticket, effect: Effect, journal: str) -> tuple[Result | None, 
     if any(earlier.is_call(effect.tool, effect.arguments) for earlier in in_doubt):
         return IN_DOUBT, False
     place = {"workspace_id": row.workspace_id, "conversation_id": row.id, "turn_number": ticket.number}
-    SideEffect.objects.create(**place, key=effect.key, tool=effect.tool, arguments=effect.arguments)
+    keys = {"key": effect.key, "idempotency_key": f"{ticket.key_prefix}-{effect.key}"}
+    SideEffect.objects.create(**place, **keys, tool=effect.tool, arguments=effect.arguments)
     return (RESTORED, False) if is_restored else (None, effect.idempotent)
 
 

@@ -91,7 +91,7 @@ def ticket_for(turn: Turn, until: float, crashes: int) -> Ticket:
         fault = "The server was interrupted again and again during this turn."
     return Ticket(
         turn.conversation_id, turn.number, program, pending.caller, message, until, turn.epoch + 1, turn.journal,
-        earlier_ms=turn.record.duration_ms, stop_requested=turn.stop_requested, fault=fault,
+        earlier_ms=turn.record.duration_ms, stop_requested=turn.stop_requested, fault=fault, stamp=pending.stamp,
     )  # fmt: skip
 
 

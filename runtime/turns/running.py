@@ -195,6 +195,7 @@ def turn_from(ticket: Ticket, inputs: Inputs, host: Host, feed: Feed, journal: J
     record = ticket.blank_record(HIDDEN if state.is_secret(ticket.message.text) else ticket.message.text)
     return Turn(
         record=record,
+        key_prefix=ticket.key_prefix,
         transcript=Transcript(record, feed),
         journal=journal,
         host=host,

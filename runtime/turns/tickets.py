@@ -1,5 +1,6 @@
 """What passes between the database thread and a running turn."""
 
+import secrets
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ class Pending(Struct):
     caller: Caller
     message: Incoming
     sealed: bool
+    stamp: str
 
 
 class ConversationRow(NamedTuple):
@@ -81,6 +83,13 @@ class Ticket:
     """Why it must fail without running."""
     inputs: Inputs | None = None
     """None while earlier turns are still running."""
+    stamp: str = field(default_factory=lambda: secrets.token_hex(4))
+    """After a restore, a conversation uses the numbers of its lost turns again. It must not use their keys."""
+
+    @property
+    def key_prefix(self) -> str:
+        """What the idempotency keys of its calls begin with."""
+        return f"{self.conversation_id}-{self.number}-{self.stamp}"
 
     def blank_record(self, shown_input: str) -> TurnRecord:
         program = self.program

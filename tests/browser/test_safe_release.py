@@ -9,7 +9,7 @@ pytestmark = pytest.mark.browser
 BAD, GOOD = "We never refund.", "Refunds take 5 days."
 
 
-def test_from_a_bad_answer_to_a_rollback(page, server, sign_in, member, deploy, connection, api):
+def test_from_a_bad_answer_to_a_rollback(server, member, deploy, connection, api, sign_in, page):
     def press(name):
         page.get_by_role("button", name=name).first.click()
 

@@ -3,7 +3,7 @@ import socket
 import pytest
 from django.db import OperationalError
 
-from runtime.models import Turn
+from runtime.models import Conversation, SideEffect, Turn
 from runtime.turns import acting, database, effects
 from tests.support.acting import ended, listed, statuses
 from tests.support.servers import eventually
@@ -166,3 +166,14 @@ def test_a_turn_without_a_side_effect_makes_two_trips_to_the_database_thread(api
     monkeypatch.setattr(database, "run", lambda *work: trips.append(work) or run(*work))
     assert statuses(chat.say('[[call calculator {"expression": "1 + 1"}]]')) == ["done"]
     assert len(trips) == 2
+
+
+def test_a_turn_that_takes_the_number_of_a_lost_one_sends_new_keys(api, refunds, shop):
+    refunds(approval="none")
+    chat = api.start("support")
+    chat.say(call("A-1"))
+    SideEffect.objects.all().delete()  # As a backup from before that turn has it.
+    Turn.objects.filter(number=1).delete()
+    Conversation.objects.update(turns_taken=1, turns_finished=1)
+    assert chat.say(call("A-2"))["number"] == 1
+    assert len({request.key for request in shop.requests}) == 2
