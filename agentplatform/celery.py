@@ -21,6 +21,6 @@ app.conf.beat_schedule = {
     "canaries": {"task": "runtime.tasks.watch_canaries", "schedule": SWEEP_SECONDS},
     "counts": {"task": "runtime.tasks.forget_counts", "schedule": 600},
     "old notices": {"task": "runtime.notices.tasks.forget_old", "schedule": 3_600},
-    "notices": {"task": "runtime.notices.tasks.deliver", "schedule": 2},
+    "notices": {"task": "runtime.notices.tasks.deliver", "schedule": SWEEP_SECONDS},
     "retention": {"task": "runtime.privacy.tasks.sweep", "schedule": 300},
 }
