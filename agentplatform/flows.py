@@ -1,4 +1,4 @@
-"""What a plugin or a script imports to write a flow. See docs/flows.md."""
+"""What a plugin or a script imports to write a flow. See docs/goals-and-flows.md."""
 
 from runtime.flows.agent import StandardAgent
 from runtime.flows.fields import InputField, OutputField

@@ -1,4 +1,4 @@
-"""What a plugin imports to add a tool. See docs/own-tools.md."""
+"""What a plugin imports to add a tool. See docs/tools.md."""
 
 from runtime.tools.context import ToolContext, current
 from runtime.tools.failures import OutcomeUnknown, ToolException

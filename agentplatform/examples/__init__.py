@@ -1,1 +1,1 @@
-"""The example agents, with their tools and data. See docs/examples.md."""
+"""The example agents, with their tools and data. See docs/goals-and-flows.md."""

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 AGENT_FILES = [
     pytest.param(block, id=f"{page.name}-{number}")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-    if page.name != "own-tools.md"  # Its files need a plugin and a secret; tests/own_tools runs them.
+    if page.name != "tools.md"  # Its files need a plugin and a secret; tests/own_tools runs them.
     for number, block in enumerate(re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE))
     if re.search(r"^name:", block, re.MULTILINE)
 ]

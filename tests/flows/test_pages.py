@@ -1,4 +1,4 @@
-"""The examples in the pages on flows and memory."""
+"""The examples in the pages on flows and rules."""
 
 import re
 from pathlib import Path
@@ -17,8 +17,8 @@ def play(api, slug, dialogue):
     assert [turn["text"] for turn in turns] == told
 
 
-@pytest.mark.parametrize(("name", "dialogues"), [("flows.md", 1), ("memory.md", 4)])
-def test_the_code_runs_and_the_agents_talk_as_shown(api, deploy, name, dialogues):
+@pytest.mark.parametrize(("name", "dialogues"), [("goals-and-flows.md", 1), ("rules.md", 6)])
+def test_the_code_runs_and_the_agents_talk_as_shown(api, deploy, connection, name, dialogues):
     names, played = {"__name__": "page"}, 0
     for language, text in re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / name).read_text(), re.MULTILINE | re.DOTALL):
         if language == "python":

@@ -1,4 +1,4 @@
-"""docs/own-tools.md, run as it is written."""
+"""docs/tools.md, run as it is written."""
 
 import re
 import runpy
@@ -9,7 +9,7 @@ import pytest
 from builder.spec import files
 from tests.own_tools.shop import call, call_all
 
-PAGE = (Path(__file__).parents[2] / "docs/own-tools.md").read_text()
+PAGE = "".join((Path(__file__).parents[2] / "docs" / name).read_text() for name in ("tools.md", "rules.md"))
 PLUGINS, AGENT_FILES = (
     re.findall(rf"^```{kind}\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE) for kind in ("python", "yaml")
 )
@@ -26,10 +26,10 @@ def start(api, deploy, connection, secret, shop):
 
 
 def test_a_tool_is_added_in_under_15_lines(start, with_tools, own_registry, tmp_path):
-    for at, plugin in enumerate(PLUGINS):
+    for at, plugin in enumerate(PLUGINS[:2]):
         (path := tmp_path / f"plugin{at}.py").write_text(plugin)
         runpy.run_path(path)
-    assert len((PLUGINS[0] + AGENT_FILES[0]).splitlines()) < 15
+    assert len((PLUGINS[0] + AGENT_FILES[1]).splitlines()) < 15
     assert call(start("Shipping"), "shipping_cost", weight_kg=1.5, express=True) == ("done", "6.00 EUR")
     assert call(with_tools("FuturePTO"), "FuturePTO", months=2) == ("done", '{"hours":60}')
 

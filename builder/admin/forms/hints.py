@@ -1,4 +1,4 @@
-"""How the admin words and lays out tools and teams. docs/admin.md lists what a hint can say."""
+"""How the admin words and lays out tools and teams. docs/contributing.md lists what a hint can say."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-// Reading the spec's JSON Schema. docs/admin.md lists the hints that it may hold.
+// Reading the spec's JSON Schema. docs/contributing.md lists the hints that it may hold.
 
 const ANY_VALUE = [
   { type: "string", title: "the text" },
