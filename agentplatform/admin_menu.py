@@ -1,10 +1,10 @@
 """The admin's look and menu. Settings import this, so nothing here may touch models or URLs yet."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.templatetags.static import static
-from django.urls import reverse_lazy
+from django.urls import reverse, reverse_lazy
 
 lazy from builder.admin.site import site
 
@@ -14,63 +14,75 @@ INDIGO = {
 }  # fmt: skip
 
 
-def entry(title: str, icon: str, model: str) -> dict[str, Any]:
-    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{model}_changelist")}
+class Entry(NamedTuple):
+    title: str
+    icon: str
+    page: str
+    """The name of an admin URL."""
 
 
-DAILY = [
-    {"title": "Home", "icon": "home", "link": reverse_lazy("admin:index")},
-    entry("Agents", "smart_toy", "builder_agent"),
-    entry("Knowledge", "menu_book", "knowledge_knowledgebase"),
-    {"title": "Inbox", "icon": "inbox", "link": reverse_lazy("admin:inbox")},
-    entry("Conversations", "forum", "runtime_conversation"),
-    {"title": "Feedback", "icon": "thumbs_up_down", "link": reverse_lazy("admin:feedback")},
-    entry("Memory", "psychology", "runtime_remembered"),
-    entry("Deployments", "rocket_launch", "builder_deployment"),
-    entry("Versions", "history", "builder_version"),
+class Group(NamedTuple):
+    title: str
+    entries: list[Entry]
+    folded: bool = False
+
+
+ANSWER = [
+    Entry("Inbox", "inbox", "inbox"),
+    Entry("Conversations", "forum", "runtime_conversation_changelist"),
+    Entry("Feedback", "thumbs_up_down", "feedback"),
+]
+BUILD = [
+    Entry("Agents", "smart_toy", "builder_agent_changelist"),
+    Entry("Knowledge", "menu_book", "knowledge_knowledgebase_changelist"),
+    Entry("Versions", "history", "builder_version_changelist"),
 ]
 CONNECT = [
-    entry("Model connections", "cable", "builder_connection"),
-    entry("Tool services", "travel_explore", "builder_toolservice"),
-    entry("Notices", "notifications", "runtime_recipient"),
-    entry("Intents", "signpost", "runtime_intent"),
-    entry("Secrets", "lock", "builder_secret"),
+    Entry("Model connections", "cable", "builder_connection_changelist"),
+    Entry("Secrets", "lock", "builder_secret_changelist"),
+    Entry("Notices", "notifications", "runtime_recipient_changelist"),
+    Entry("Tool services", "travel_explore", "builder_toolservice_changelist"),
+    Entry("API keys", "key", "builder_apikey_changelist"),
 ]
-PARTS = [
-    entry("Packages", "inventory_2", "builder_package"),
-    entry("Parsers", "spellcheck", "builder_parser"),
-    entry("Behavior rule sets", "alt_route", "builder_ruleset"),
-    entry("Property sets", "bookmark", "builder_propertyset"),
-    entry("HTTP call sets", "http", "builder_httpcallset"),
-    entry("LangChain tasks", "neurology", "builder_langchaintask"),
-    entry("Flows", "account_tree", "builder_flow"),
-    entry("Output sets", "chat_bubble", "builder_outputset"),
+MANAGE = [
+    Entry("Members", "badge", "members"),
+    Entry("Budgets", "savings", "budgets"),
+    Entry("Privacy", "shield_person", "privacy"),
+    Entry("Audit log", "receipt_long", "builder_auditentry_changelist"),
+    Entry("Users", "group", "auth_user_changelist"),
+    Entry("Workspaces", "workspaces", "builder_workspace_changelist"),
+    Entry("Private origins", "lan", "builder_privateorigin_changelist"),
 ]
-WORKSPACE = [
-    {"title": "Members", "icon": "badge", "link": reverse_lazy("admin:members")},
-    {"title": "Budgets", "icon": "savings", "link": reverse_lazy("admin:budgets")},
-    entry("API keys", "key", "builder_apikey"),
-    {"title": "Privacy", "icon": "shield_person", "link": reverse_lazy("admin:privacy")},
-    entry("Audit log", "receipt_long", "builder_auditentry"),
+ADVANCED = [
+    Entry("Deployments", "rocket_launch", "builder_deployment_changelist"),
+    Entry("Memory", "psychology", "runtime_remembered_changelist"),
+    Entry("Intents", "signpost", "runtime_intent_changelist"),
+    Entry("Packages", "inventory_2", "builder_package_changelist"),
+    Entry("Parsers", "spellcheck", "builder_parser_changelist"),
+    Entry("Behavior rule sets", "alt_route", "builder_ruleset_changelist"),
+    Entry("Property sets", "bookmark", "builder_propertyset_changelist"),
+    Entry("HTTP call sets", "http", "builder_httpcallset_changelist"),
+    Entry("LangChain tasks", "neurology", "builder_langchaintask_changelist"),
+    Entry("Flows", "account_tree", "builder_flow_changelist"),
+    Entry("Output sets", "chat_bubble", "builder_outputset_changelist"),
 ]
-INSTALLATION = [
-    entry("Users", "group", "auth_user"),
-    entry("Workspaces", "workspaces", "builder_workspace"),
-    entry("Private origins", "lan", "builder_privateorigin"),
+MENU = [
+    Group("", [Entry("Home", "home", "index")]),
+    Group("Answer", ANSWER),
+    Group("Build", BUILD),
+    Group("Connect", CONNECT, folded=True),
+    Group("Manage", MANAGE, folded=True),
+    Group("Advanced", ADVANCED, folded=True),
 ]
 
 
 def navigation(request: HttpRequest) -> list[dict[str, Any]]:
-    groups: list[dict[str, Any]] = [
-        {"items": DAILY},
-        {"title": "Connect", "items": CONNECT},
-        {"title": "Parts of agents", "items": PARTS, "collapsible": True},
-        {"title": "Workspace", "items": WORKSPACE},
-        {"title": "Installation", "items": INSTALLATION},
-    ]
-    for group in groups:
-        group["items"] = [item for item in group["items"] if site.may_open(request, str(item["link"]))]
-    return [group for group in groups if group["items"]]
+    groups = []
+    for group in MENU:
+        items = [entry._asdict() | {"link": reverse(f"admin:{entry.page}")} for entry in group.entries]
+        if allowed := [item for item in items if site.may_open(request, item["link"])]:
+            groups.append({"title": group.title, "items": allowed, "collapsible": group.folded})
+    return groups
 
 
 UNFOLD: dict[str, Any] = {
@@ -81,6 +93,7 @@ UNFOLD: dict[str, Any] = {
     "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],
     "COLORS": {"primary": INDIGO},
     "STYLES": [lambda request: static("builder/admin.css"), lambda request: static("builder/editor/editor.css")],
+    "SCRIPTS": [lambda request: static("builder/theme.js")],
     "SIDEBAR": {"navigation": navigation},
     "ACCOUNT": {"navigation": [{"title": "Your account", "link": reverse_lazy("mfa_index")}]},
 }

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
 from builder.admin import display
@@ -19,6 +19,7 @@ from runtime.admin import shown
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, FollowUp, Notice, SideEffect, Takeover
 from runtime.staff import follow_ups
+from runtime.templatetags.inbox import inbox_count
 from runtime.turns import approvals, effects
 
 PER_PAGE = 25
@@ -60,6 +61,12 @@ def waiting(request: HttpRequest) -> HttpResponse:
         follow_ups=section(request, "follow_ups", FollowUp.waiting(workspace_id), "id"),
         undelivered=Notice.objects.within(workspace_id).filter(error__gt="").count(),
     )
+
+
+@site.route("inbox/count/", "inbox_count")
+def count(request: HttpRequest) -> HttpResponse:
+    workspace = workspace_of(request)
+    return JsonResponse({"workspace": workspace.slug, "count": inbox_count(workspace)})
 
 
 @site.route("inbox/settled/", "inbox_settled")

@@ -11,13 +11,19 @@ def test_a_customer_asks_for_a_person_and_staff_get_the_mail_answer_and_hand_bac
 ):  # fmt: skip
     deploy(access="public", tools=["request_human"])
     tell("team@example.com")
+    sign_in(member)
+    page.clock.install()
+    page.goto(f"{server}/admin/inbox/")
+    expect(page.get_by_text("Nothing waits for you")).to_be_visible()
     with browser.new_context(viewport={"width": 390, "height": 800}) as phone:
         chat = ChatPage(phone.new_page(), server, "support")
         chat.say(f"I want a person. {call('request_human', reason='Charged twice')}")
         expect(chat.page.get_by_text("Waiting for a person")).to_be_visible()
+        page.clock.fast_forward(10_000)
+        expect(page.get_by_text("Charged twice")).to_be_visible()
+        expect(page.get_by_role("link", name="Inbox 1")).to_be_visible()
         deliver()
 
-        sign_in(member)
         page.goto(re.search(r"http\S+", mailbox[0].get_content())[0])
         desk = page.get_by_role("log")
         expect(desk).to_contain_text("I want a person.")

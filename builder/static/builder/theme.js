@@ -1,0 +1,33 @@
+// Mends the admin's theme. Not a module, since it must run before the theme starts.
+document.addEventListener("alpine:init", () => {
+  // The theme's layout is wide from 1280 px on, but its script shuts the menu up to and at that width.
+  const wide = matchMedia("(min-width: 1280px)");
+  Alpine.data("theme", (...given) => {
+    const state = theme(...given);
+    const isOpen = state.sidebarOpen;
+    delete state.themeBindings["x-resize.window"];
+    state.sidebarOpen = isOpen();
+    state.themeBindings["x-init"] = function () {
+      wide.addEventListener("change", () => (this.sidebarOpen = isOpen()));
+    };
+    return state;
+  });
+
+  // Its own controls are plain elements, which no keyboard reaches.
+  const controls = {
+    '[x-on\\:click="sidebarToggle()"]': "Show or hide the menu",
+    '[x-on\\:click^="siteDropdownOpen"]': "Switch workspace",
+    '[x-on\\:click*="openUserLinks ="]': "Account and theme",
+    '[x-on\\:click^="switchTheme"]': null,
+  };
+  for (const [selector, label] of Object.entries(controls)) {
+    for (const control of document.querySelectorAll(selector)) {
+      Object.assign(control, { role: "button", tabIndex: 0, ariaLabel: label });
+      control.addEventListener("keydown", (event) => {
+        if (event.target !== control || !["Enter", " "].includes(event.key)) return;
+        event.preventDefault();
+        control.click();
+      });
+    }
+  }
+});
