@@ -40,16 +40,19 @@ def session(*, private: bool, once: bool = False) -> aiohttp.ClientSession:
     """
     key = (asyncio.get_running_loop(), private, once)
     if key not in sessions:
-        sessions[key] = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, force_close=once, socket_factory=None if private else public_socket
-            ),
-            middlewares=[never_resend] if once else [],
-            timeout=aiohttp.ClientTimeout(sock_connect=30),
-            cookie_jar=aiohttp.DummyCookieJar(),  # Workspaces share the client.
-            headers={"User-Agent": USER_AGENT},
-        )
+        sessions[key] = new_session(private=private, once=once)
     return sessions[key]
+
+
+def new_session(*, private: bool, once: bool) -> aiohttp.ClientSession:
+    """Like `session`, but the caller closes it."""
+    return aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, force_close=once, socket_factory=None if private else public_socket),
+        middlewares=[never_resend] if once else [],
+        timeout=aiohttp.ClientTimeout(sock_connect=30),
+        cookie_jar=aiohttp.DummyCookieJar(),  # Workspaces share the client.
+        headers={"User-Agent": USER_AGENT},
+    )
 
 
 def was_refused(error: Exception) -> bool:

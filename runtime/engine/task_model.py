@@ -14,6 +14,7 @@ from runtime.engine.turn import Turn
 from runtime.providers import calling
 from runtime.providers.base import Endpoint, Message, OnText, Reply, Request, ignore
 from runtime.providers.failures import ModelFailure
+from runtime.tools.loops import on_server_loop
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class TaskModel:
             self.turn.journal.write(key, answer)
         return self.count(answer, system, messages, tools)
 
+    @on_server_loop
     async def ask_aside(self, instructions: str, text: str) -> str:
         """A question of a tool's own, which the user does not see."""
         system, messages = [Message("system", instructions)], [Message("user", text)]

@@ -1,5 +1,6 @@
 """What a tool may know and use, out of the model's sight and reach."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from contextvars import ContextVar
@@ -11,6 +12,7 @@ from builder.errors import NotFound, PlatformError
 from builder.services import Access
 from builder.spec.paths import look_up
 from runtime.engine.records import HIDDEN
+from runtime.tools.loops import SERVER
 
 
 class Resources(Protocol):
@@ -98,4 +100,12 @@ CURRENT: ContextVar[ToolContext] = ContextVar("tool_context")
 
 def current() -> ToolContext:
     """The context of the tool call that is running."""
-    return CURRENT.get()
+    if not (context := CURRENT.get(None)):
+        raise LookupError("No tool call is running. In a test, use agentplatform.testing.fake_context().")
+    return context
+
+
+def enter(context: ToolContext) -> None:
+    """For the rest of this task, which is about to call a tool or a flow."""
+    CURRENT.set(context)
+    SERVER.set(asyncio.get_running_loop())

@@ -3,6 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
@@ -137,9 +138,15 @@ def pairs(values: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 async def send(method: str, url: URL, headers: dict[str, str], body: bytes | None, *, reads: bool) -> Answer:
     """Raises `ToolException` if nothing was sent, and `OutcomeUnknown` if no whole answer came."""
     private = await context.current().resources.may_reach_privately(str(url))
-    client = outbound.session(private=private, once=not reads)
+    # A side effect reuses no connection anyway, and a plugin may send it from a loop that nobody tidies up.
+    session = (
+        nullcontext(outbound.session(private=private)) if reads else outbound.new_session(private=private, once=True)
+    )
     try:
-        async with client.request(method, url, headers=headers, data=body, allow_redirects=False) as response:
+        async with (
+            session as client,
+            client.request(method, url, headers=headers, data=body, allow_redirects=False) as response,
+        ):
             content = await outbound.read(response, limits.SERVICE_REPLY_BYTES)
     except aiohttp.ClientConnectorError as error:
         raise ToolException(f"{url.origin()} cannot be reached: {outbound.cause_of(error)}.") from None

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from builder.registry import TOOLS
 from builder.spec import parameters, tools
+from runtime.tools.loops import on_plugin_loop
 from runtime.tools.plugins import FUNCTIONS
 from runtime.tools.running import Arguments, Tool, as_text
 lazy from runtime.tools.arguments import described
@@ -77,7 +78,8 @@ async def call(function: Callable[..., Any], /, *positional: Any, **named: Any) 
     """A plain function runs on a thread. A result such as `{"error": "No such order"}` is a failure."""
     bound = partial(function, *positional, **named)
     if inspect.iscoroutinefunction(function):
-        value = await bound()
+        is_built_in = function.__module__.startswith("runtime.")
+        value = await (bound() if is_built_in else on_plugin_loop(bound()))
     else:
         value = await asyncio.get_running_loop().run_in_executor(THREADS, contextvars.copy_context().run, bound)
     if isinstance(value, dict) and value.get("error"):

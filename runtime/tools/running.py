@@ -16,7 +16,7 @@ from builder.errors import Invalid, PlatformError
 from builder.spec import tools
 from builder.spec.base import check_size
 from runtime.engine.records import ToolStatus
-from runtime.tools.context import CURRENT, ToolContext
+from runtime.tools.context import ToolContext, enter
 from runtime.tools.failures import OutcomeUnknown
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ async def attempt(
     name: str, work: Callable[[], Awaitable[Result]], context: ToolContext, timeout_ms: int, *, reads: bool
 ) -> Result:
     """Never raises. A side effect that fails without saying how has an unknown outcome."""
-    CURRENT.set(context)
+    enter(context)
     in_doubt = Result.error if reads else Result.unknown
     try:
         async with asyncio.timeout(seconds := timeout_ms / 1000):

@@ -118,6 +118,23 @@ def test_a_flow_that_exits_fails_only_its_turn(chat_with):
     assert chat.say("cancel")["text"] == "Cancelled."
 
 
+def test_a_coroutine_that_blocks_stalls_no_other_chat_and_still_times_out(chat_with, api):
+    released = threading.Event()
+
+    @flowagent(timeout_ms=100)
+    class Stuck(StandardAgent):
+        name = InputField("Name?")
+
+        async def on_running(self, msg):
+            released.wait(20)
+
+    chat = chat_with(Stuck)
+    chat.say("hello")
+    assert "check whether it went through" in chat.say("Ann")["text"]
+    assert api.start("support").say("hello")["text"] == "Name?"
+    released.set()
+
+
 def test_a_blocking_handler_or_validator_stalls_no_other_chat(chat_with, api):
     together = threading.Barrier(3, timeout=20)
 

@@ -12,7 +12,9 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import BaseModel
 
-from agentplatform.tools import OutcomeUnknown, ToolException, current, tool
+from agentplatform.testing import fake_context
+from agentplatform.tools import OutcomeUnknown, ToolException, current, request, tool
+from builder.errors import NotFound
 from runtime.apps import load_plugins
 from tests.own_tools.shop import HIDDEN, TOKEN, call, call_all, shown_to
 
@@ -89,6 +91,35 @@ def test_functions_run_at_once_each_with_its_own_context(with_tools):
     assert len(results) == 4 and all(result.startswith(f"ann {chat.id}") for result in results)
 
 
+def test_coroutines_keep_one_loop_on_which_blocking_stalls_no_built_in_tool(with_tools):
+    released, loops = threading.Event(), set()
+
+    @tool(read_only=True)
+    async def stuck() -> str:
+        """Blocks."""
+        loops.add(asyncio.get_running_loop())
+        return str(released.wait(20))
+
+    chat = with_tools({"name": "stuck", "timeout_ms": 500}, "calculator")
+    late, computed = call_all(chat, ("stuck", {}), ("calculator", {"expression": "2+2"}))
+    assert late == ("failed", "Error: The tool did not answer within 0.5 s.") and computed[0] == "done"
+    released.set()
+    assert call(chat, "stuck") == ("done", "True") and len(loops) == 1
+
+
+def test_a_plugin_is_tested_with_no_server(shop):
+    async def pay():
+        return await request("POST", shop.url, headers={"Key": await current().secret("shop")}), current().user
+
+    shop.answer = lambda request: {"paid": True}
+    with fake_context(user="ann", secrets={"shop": "hush"}):
+        assert asyncio.run(pay()) == ('{"paid": true}', "ann")
+    with fake_context(), pytest.raises(NotFound, match='no secret "shop"'):
+        asyncio.run(pay())
+    with pytest.raises(LookupError, match="fake_context"):
+        current()
+
+
 def test_each_way_to_fail_goes_back_to_the_model(with_tools, secret, caplog):
     @tool
     async def fail(how: str) -> None:
@@ -97,7 +128,7 @@ def test_each_way_to_fail_goes_back_to_the_model(with_tools, secret, caplog):
         raise kinds[how](f"Bad key {await current().secret('shop')}")
 
     @tool
-    def leave() -> None:
+    async def leave() -> None:
         """Ends like a script."""
         sys.exit(1)
 

@@ -34,6 +34,11 @@ def test_a_tool_is_added_in_under_15_lines(start, with_tools, own_registry, tmp_
     assert call(with_tools("FuturePTO"), "FuturePTO", months=2) == ("done", '{"hours":60}')
 
 
+def test_the_test_of_a_plugin_passes(own_registry):
+    exec(PLUGINS[2], names := {"__name__": "page"})
+    names["test_the_link_is_the_users_own"]()
+
+
 def test_the_http_tool_the_webhook_and_the_mocks(start, shop):
     shop.answer = lambda request: {"result": request.path}
     assert call(start("Orders"), "find_order", order="7") == ("done", '{"result": "/customers/ann/orders/7"}')

@@ -15,7 +15,8 @@ from runtime.flows.agent import StandardAgent
 from runtime.flows.memory import Memory
 from runtime.flows.messages import AgentResult, AgentStatus
 from runtime.providers.base import Message, ignore
-from runtime.tools.context import CURRENT
+from runtime.tools.context import enter
+from runtime.tools.loops import on_server_loop
 
 NOTE = "flow "
 ACTIONS = {AgentStatus.COMPLETED: COMPLETED, AgentStatus.CANCELLED: CANCELLED, AgentStatus.ERROR: FAILED}
@@ -67,7 +68,7 @@ class Exchange:
         if once.resume():
             while answer := turn.journal.read(self.next_key(), Answer):
                 self.model.count(answer, [], [], [])
-        CURRENT.set(self.context)
+        enter(self.context)
         try:
             result = await agent.reply(turn.memory.input)
         except Interrupted as interruption:
@@ -83,6 +84,7 @@ class Exchange:
         self.remember()
         self.tell(result)
 
+    @on_server_loop
     async def ask_model(self, instructions: str, text: str) -> str:
         """A model that is down fails the turn, and not the flow: the question stands."""
         system, messages = [Message("system", instructions)], [Message("user", text)]

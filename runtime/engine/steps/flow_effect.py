@@ -15,6 +15,7 @@ from runtime.flows.messages import AgentResult, AgentStatus, Message
 from runtime.flows.threads import call
 from runtime.tools.context import ToolContext
 from runtime.tools.failures import OutcomeUnknown, ToolException
+from runtime.tools.loops import on_server_loop
 from runtime.tools.running import Result, as_text, attempt, cut
 
 NOT_RUN = "(This is a trial, so the flow did nothing.)"
@@ -62,6 +63,7 @@ class RunOnce:
             self.restore(begun)
         return begun is not None
 
+    @on_server_loop
     async def run(self, msg: Message) -> AgentResult:
         turn, agent = self.turn, self.agent
         if self.was_called:
