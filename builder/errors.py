@@ -46,6 +46,25 @@ class TooLarge(PlatformError):
     status = 413
 
 
+class Unavailable(PlatformError):
+    code = "unavailable"
+    status = 503
+
+    def __init__(self) -> None:
+        super().__init__("The database cannot be written right now. Send the message again.")
+
+
+class Crash(PlatformError):
+    """What people are told of a bug. Log its traceback first."""
+
+    code = "internal_error"
+    status = 500
+    message = "The server hit an unexpected error. Its log has the details."
+
+    def __init__(self) -> None:
+        super().__init__(self.message)
+
+
 class Problem(NamedTuple):
     path: tuple[str | int, ...]
     cause: str

@@ -16,7 +16,7 @@ from django.db import OperationalError, transaction
 
 from builder import audit, drafts, releasing, testing, workers
 from builder.caller import Caller
-from builder.errors import Conflict, Invalid, PlatformError, Problem
+from builder.errors import Conflict, Crash, Invalid, PlatformError, Problem
 from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Step, Version, Workspace
 from builder.releasing import PLAIN, Terms
 from builder.spec import short_form
@@ -188,7 +188,7 @@ def advance(job_id: int) -> bool:
         fail(job_id, error.message, keep_spec=isinstance(error, testing.Failed))
     except Exception:
         log.exception("Job %s crashed", job_id)
-        fail(job_id, "The server hit an unexpected error. Its log has the details.")
+        fail(job_id, Crash.message)
     return False
 
 

@@ -13,7 +13,17 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 
 from builder import limits
-from builder.errors import Conflict, Forbidden, Invalid, NotFound, PlatformError, Problem, TooLarge, Unauthenticated
+from builder.errors import (
+    Conflict,
+    Crash,
+    Forbidden,
+    Invalid,
+    NotFound,
+    PlatformError,
+    Problem,
+    TooLarge,
+    Unauthenticated,
+)
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +60,7 @@ def translate(exception: Exception) -> PlatformError:
             log.error("The database failed: %s", exception)
             return PlatformError("The database cannot be used right now. Try again.", code="unavailable", status=503)
     log.error("A request crashed", exc_info=exception)
-    return PlatformError(
-        "The server hit an unexpected error. Its log has the details.", code="internal_error", status=500
-    )
+    return Crash()
 
 
 def problems_of(detail: Any, *path: str | int) -> Iterator[Problem]:

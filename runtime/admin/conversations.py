@@ -27,7 +27,7 @@ from runtime.console import export, feedback
 from runtime.console.criteria import Criteria
 from runtime.engine.records import Handoff, Part, Stage, Text, ToolUse
 from runtime.models import Approval, Conversation, SideEffect, Turn
-from runtime.turns import closing, leases
+from runtime.turns import conversations, leases
 
 AGENTS_IN_FILTER = 30
 
@@ -74,7 +74,7 @@ class ConversationAdmin(RecordAdmin):
 
     @transaction.atomic
     def end(self, request: HttpRequest, conversation: Conversation) -> HttpResponse:
-        for ticket in closing.end(caller_of(request), conversation.pk):
+        for ticket in conversations.end(caller_of(request), conversation.pk):
             leases.extend(ticket, leases.FREE, None)  # This thread runs no turns, so any web process takes it up.
         messages.success(request, "The conversation has ended.")
         return redirect("admin:runtime_conversation_change", conversation.pk)

@@ -1,201 +1,91 @@
-"""The endpoints that run turns. `ROUTES` is their URL table; all other requests go on to Django."""
+"""The URL table of the endpoints that run turns. All other requests go on to Django."""
 
-import asyncio
-import importlib
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
 
 from django.db import OperationalError
-from msgspec import Struct
 
 from builder import access
-from builder.caller import Caller
-from builder.errors import NotFound, PlatformError
-from runtime.channels import callers, updates
-from runtime.channels.api import serializer_for
-from runtime.channels.exchange import Exchange, Receive, Scope, Send, status_of
+from builder.errors import Crash, NotFound, PlatformError, Unavailable
+from runtime.channels import endpoints, updates
+from runtime.channels.exchange import Exchange, Receive, Scope, Send
 from runtime.channels.openai import endpoints as openai
 from runtime.channels.openai.answers import OpenAiExchange
-from runtime.turns import admission, closing, database, managed, overload, store, talking
-from runtime.turns.tickets import Incoming, Reference
+from runtime.turns import overload
 
 log = logging.getLogger(__name__)
 
-
-class NewConversation(Struct, forbid_unknown_fields=True):
-    user: str | int | None = None
-    environment: str | None = None
-    context: dict[str, Any] | None = None
-
-
-class NewMessage(Struct, forbid_unknown_fields=True):
-    text: str
-    stream: bool = False
-    context: dict[str, Any] | None = None
-    retry: bool = False
-
-
-class Decision(Struct, forbid_unknown_fields=True):
-    decision: Literal["approve", "reject"]
-    stream: bool = False
-
-
-async def start_conversation(exchange: Exchange, slug: str) -> None:
-    """Begin a conversation, and run its opening turn."""
-    body, new_visitor = await exchange.read(NewConversation), callers.new_visitor_id()
-    user = None if body.user is None else str(body.user)
-
-    def admit() -> admission.Admitted:
-        caller = callers.identify(exchange.request, new_visitor=new_visitor)
-        return admission.start(caller, slug, body.environment or "production", user, body.context or {})
-
-    turn = await talking.submit(admit)
-    opening = await talking.finished(turn)
-    shown = await described(turn.conversation_id)
-    if shown["user"] == new_visitor:
-        cookie = callers.visitor_cookie(new_visitor).output(header="").strip()
-        exchange.headers.append((b"set-cookie", cookie.encode()))
-    await exchange.answer(201, {**shown, "opening": opening})
-
-
-async def send_message(exchange: Exchange, conversation: str) -> None:
-    """Send a message, and get its turn, whole or as events."""
-    body = await exchange.read(NewMessage)
-    message = incoming(exchange, body)
-    turn = await talking.submit(lambda: admission.admit(callers.identify(exchange.request), conversation, message))
-    await deliver(exchange, turn, stream=body.stream)
-
-
-async def managed_message(exchange: Exchange, intent: str, user: str) -> None:
-    """Send a message to a user's one open conversation under an intent, which begins if there is none."""
-    body = await exchange.read(NewMessage)
-    message = incoming(exchange, body)
-    turn = await talking.submit(lambda: managed.admit(callers.identify(exchange.request), intent, user, message))
-    await deliver(exchange, turn, stream=body.stream)
-
-
-async def decide_approval(exchange: Exchange, approval: str) -> None:
-    """Approve or reject a tool call, and get the turn as it goes on."""
-    body = await exchange.read(Decision)
-    turn = await talking.submit(lambda: admission.decide(callers.identify(exchange.request), approval, body.decision))
-    await deliver(exchange, turn, stream=body.stream)
-
-
-async def turn_events(exchange: Exchange, conversation: str, number: str) -> None:
-    """Follow a turn from its start, as after a reload or a dropped stream."""
-    turn = await database.run(lambda: admission.refer(callers.identify(exchange.request), conversation, int(number)))
-    await deliver(exchange, turn, stream=True)
-
-
-async def stop_conversation(exchange: Exchange, conversation: str) -> None:
-    """End the conversation's running and waiting turns as cancelled."""
-    await talking.stop(lambda: admission.stop(callers.identify(exchange.request), conversation))
-    await exchange.answer(202, {})
-
-
-async def end_conversation(exchange: Exchange, conversation: str) -> None:
-    """End a conversation for good. Its unfinished turns are stopped."""
-    await talking.stop(lambda: closing.end(callers.identify(exchange.request), conversation))
-    await exchange.answer(200, await described(conversation))
-
-
-async def end_managed(exchange: Exchange, intent: str, user: str) -> None:
-    """End the user's conversation under this intent, so that their next message begins a new one."""
-
-    def find() -> tuple[Caller, str]:
-        caller = callers.identify(exchange.request)
-        return caller, managed.conversation_of(caller, intent, user).pk
-
-    caller, conversation = await database.run(find)
-    await talking.stop(lambda: closing.end(caller, conversation))
-    await exchange.answer(200, await described(conversation))
-
-
-async def described(conversation_id: str) -> dict[str, Any]:
-    """As the one who takes part in it may see it."""
-    conversation = await database.run(store.whole_conversation, conversation_id)
-    return serializer_for(visitor=conversation.channel == "visitor").to_representation(conversation)
-
-
-async def mcp(exchange: Exchange) -> None:
-    """MCP over Streamable HTTP, stateless. Each agent that the key may use is a tool."""
-    callers.check_origin(exchange.request)
-    caller = await overload.line.run(lambda: callers.key_holder(exchange.request))
-    server = await asyncio.to_thread(importlib.import_module, "runtime.channels.mcp_server")
-    await server.serve(exchange, caller)
-
-
-def incoming(exchange: Exchange, body: NewMessage) -> Incoming:
-    return Incoming(body.text, body.context or {}, body.retry, exchange.request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
-
-
-async def deliver(exchange: Exchange, turn: Reference, *, stream: bool) -> None:
-    exchange.headers.append((b"x-turn-number", b"%d" % turn.number))
-    if stream:
-        await exchange.stream(talking.follow(turn, exchange.check_connected))
-    else:
-        record = await talking.finished(turn, exchange.check_connected)
-        await exchange.answer(status_of(record), record)
-
-
 Handler = Callable[..., Awaitable[None]]
 ROUTES: list[tuple[str, str, Handler]] = [
-    ("POST", "/api/v1/conversations/{conversation}/messages/", send_message),
-    ("POST", "/api/v1/managed/{intent}/{user}/", managed_message),
-    ("POST", "/api/v1/agents/{slug}/conversations/", start_conversation),
-    ("POST", "/api/v1/approvals/{id}/", decide_approval),
-    ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", turn_events),
+    ("POST", "/api/v1/conversations/{conversation}/messages/", endpoints.send_message),
+    ("POST", "/api/v1/managed/{intent}/{user}/", endpoints.managed_message),
+    ("POST", "/api/v1/agents/{slug}/conversations/", endpoints.start_conversation),
+    ("POST", "/api/v1/approvals/{id}/", endpoints.decide_approval),
+    ("GET", "/api/v1/conversations/{conversation}/turns/{number}/events/", endpoints.turn_events),
     ("GET", "/api/v1/conversations/{conversation}/updates/", updates.conversation_updates),
-    ("POST", "/api/v1/conversations/{conversation}/stop/", stop_conversation),
-    ("POST", "/api/v1/conversations/{conversation}/end/", end_conversation),
-    ("POST", "/api/v1/managed/{intent}/{user}/end/", end_managed),
+    ("POST", "/api/v1/conversations/{conversation}/stop/", endpoints.stop_conversation),
+    ("POST", "/api/v1/conversations/{conversation}/end/", endpoints.end_conversation),
+    ("POST", "/api/v1/managed/{intent}/{user}/end/", endpoints.end_managed),
     ("POST", "/v1/chat/completions", openai.complete_chat),
     ("GET", "/v1/models", openai.list_models),
     ("GET", "/v1/models/{slug}", openai.get_model),
-    ("POST", "/mcp", mcp),
+    ("POST", "/mcp", endpoints.mcp),
 ]
-TAKE_MESSAGES = {send_message, managed_message, start_conversation, openai.complete_chat, mcp}
-PATTERNS = [
-    (
-        method,
-        re.compile(re.sub(r"\{\w+\}", r"([^/\\0]+)", path.replace("{number}", "([0-9]{1,9})")).rstrip("/") + "/?"),
-        handler,
-    )
-    for method, path, handler in ROUTES
-]
+TAKE_MESSAGES = {
+    endpoints.send_message,
+    endpoints.managed_message,
+    endpoints.start_conversation,
+    openai.complete_chat,
+    endpoints.mcp,
+}
+READ_IN_DJANGO = {endpoints.decide_approval, endpoints.managed_message}
+"""A GET of their path is an ordinary request."""
+
+
+def pattern_of(path: str) -> re.Pattern[str]:
+    with_number = path.replace("{number}", "([0-9]{1,9})")
+    return re.compile(re.sub(r"\{\w+\}", r"([^/\\0]+)", with_number).rstrip("/") + "/?")
+
+
+PATTERNS = [(method, pattern_of(path), handler) for method, path, handler in ROUTES]
 
 
 async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
     """Answer the request if it is for one of these endpoints. Returns whether it was."""
+    is_openai = path.startswith("/v1/")
     for method, pattern, handler in PATTERNS:
         if found := pattern.fullmatch(path):
-            if handler in (decide_approval, managed_message) and scope["method"] == "GET":  # Django serves those.
+            if handler in READ_IN_DJANGO and scope["method"] == "GET":
                 return False
-            exchange = (OpenAiExchange if path.startswith("/v1/") else Exchange)(scope, receive, send)
-            try:
-                if handler in TAKE_MESSAGES:
-                    overload.line.check_room()
-                access.check_host(exchange.request)
-                if b"%2f" in scope["raw_path"].lower():  # Decoded, the user "k/end" would end the user "k".
-                    raise PlatformError("A user or an id in the path must not hold a slash.")
-                if scope["method"] != method:
-                    exchange.headers.append((b"allow", method.encode()))
-                    raise PlatformError(f"Use {method} here.", code="method_not_allowed", status=405)
-                await handler(exchange, *found.groups())
-            except PlatformError as error:
-                await exchange.refuse(error)
-            except OperationalError as error:
-                log.error("The database failed: %s", error)
-                cause = "The database cannot be written right now. Send the message again."
-                await exchange.refuse(PlatformError(cause, code="unavailable", status=503))
-            except Exception:
-                log.exception("%s %s crashed", method, path)
-                cause = "The server hit an unexpected error. Its log has the details."
-                await exchange.refuse(PlatformError(cause, code="internal_error", status=500))
+            await answer((OpenAiExchange if is_openai else Exchange)(scope, receive, send), method, handler, found)
             return True
-    if is_openai := path.startswith("/v1/"):
+    if is_openai:
         cause = "Of OpenAI's API, this server has only /v1/models and /v1/chat/completions."
         await OpenAiExchange(scope, receive, send).refuse(NotFound(cause))
     return is_openai
+
+
+async def answer(exchange: Exchange, method: str, handler: Handler, path: re.Match[str]) -> None:
+    try:
+        if handler in TAKE_MESSAGES:
+            overload.line.check_room()
+        check_request(exchange, method)
+        await handler(exchange, *path.groups())
+    except PlatformError as error:
+        await exchange.refuse(error)
+    except OperationalError as error:
+        log.error("The database failed: %s", error)
+        await exchange.refuse(Unavailable())
+    except Exception:
+        log.exception("%s %s crashed", method, path.string)
+        await exchange.refuse(Crash())
+
+
+def check_request(exchange: Exchange, method: str) -> None:
+    access.check_host(exchange.request)
+    if b"%2f" in exchange.scope["raw_path"].lower():  # Decoded, the user "k/end" would end the user "k".
+        raise PlatformError("A user or an id in the path must not hold a slash.")
+    if exchange.scope["method"] != method:
+        exchange.headers.append((b"allow", method.encode()))
+        raise PlatformError(f"Use {method} here.", code="method_not_allowed", status=405)

@@ -12,12 +12,12 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from builder import limits
 from builder.caller import Caller
-from builder.errors import NotFound, PlatformError
+from builder.errors import NotFound, PlatformError, Unavailable
 from runtime.channels import plain
 from runtime.channels.exchange import Exchange, explained
 from runtime.engine.records import TurnRecord
 from runtime.models import Approval
-from runtime.turns import admission, beginning, database, permissions, talking
+from runtime.turns import admission, conversations, database, permissions, talking
 from runtime.turns.tickets import Incoming
 
 logging.getLogger("mcp.server").setLevel(logging.WARNING)  # It announces the start and the end of each request.
@@ -62,7 +62,7 @@ async def serve(exchange: Exchange, caller: Caller) -> None:
         except PlatformError as error:
             return failure(error.message)
         except OperationalError:
-            return failure("The database cannot be written right now. Send the message again.")
+            return failure(Unavailable().message)
 
     server = Server(
         "agentplatform", version=VERSION, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
@@ -104,7 +104,9 @@ def admit(caller: Caller, slug: str, arguments: Arguments) -> admission.Admitted
             raise PlatformError("message: must be yes or no, since it decides an approval")
         return admission.decide(caller, approval.pk, decision)
     if not arguments.conversation:
-        return beginning.begin(caller, slug, arguments.user or None, lambda _: Incoming(arguments.message))
+        return conversations.start_with_message(
+            caller, slug, arguments.user or None, lambda _: Incoming(arguments.message)
+        )
     if not (conversation := theirs.first()):
         raise NotFound("There is no such conversation with this agent. Leave it out to begin one.")
     if plain.decision_in(arguments.message) and conversation.approvals.filter(status="pending", kind="user").exists():

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from runtime.channels import http, updates
+from runtime.channels import endpoints, http, updates
 from runtime.channels.openai import endpoints as openai
 from runtime.engine.records import Event, TurnRecord
 
@@ -29,7 +29,7 @@ PARAMETERS = {
 
 def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     (new_conversation, new_message, decision, turn, event, news), components = msgspec.json.schema_components(
-        [http.NewConversation, http.NewMessage, http.Decision, TurnRecord, Event, updates.Updates],
+        [endpoints.NewConversation, endpoints.NewMessage, endpoints.Decision, TurnRecord, Event, updates.Updates],
         ref_template="#/components/schemas/{name}",
     )
     result["components"]["schemas"] |= components
@@ -44,33 +44,33 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     }
     ended = {"responses": {"200": answer("The conversation.", {JSON: {"$ref": "#/components/schemas/Conversation"}})}}
     details: dict[http.Handler, dict[str, Any]] = {
-        http.start_conversation: {
+        endpoints.start_conversation: {
             "requestBody": body(new_conversation, example={}),
             "responses": {"201": answer("The conversation, with its opening turn.", {JSON: opened})},
         },
-        http.send_message: message,
-        http.managed_message: {**message, "tags": ["managed"]},
-        http.decide_approval: {
+        endpoints.send_message: message,
+        endpoints.managed_message: {**message, "tags": ["managed"]},
+        endpoints.decide_approval: {
             **message,
             "requestBody": body(decision, example={"decision": "approve"}),
             "tags": ["approvals"],
         },
-        http.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
+        endpoints.turn_events: {"responses": {"200": answer("The turn's events.", {EVENTS: event})}},
         updates.conversation_updates: {
             "parameters": [path_parameter("conversation"), *map(query_parameter, updates.PARAMETERS.items())],
             "responses": {"200": answer("What is new.", {JSON: news})},
         },
-        http.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
-        http.end_conversation: ended,
-        http.end_managed: {**ended, "tags": ["managed"]},
+        endpoints.stop_conversation: {"responses": {"202": answer("The turns are being stopped.", {JSON: holding()})}},
+        endpoints.end_conversation: ended,
+        endpoints.end_managed: {**ended, "tags": ["managed"]},
         openai.list_models: foreign("OpenAI's list of models."),
         openai.get_model: foreign("OpenAI's model object."),
         openai.complete_chat: foreign("OpenAI's chat completion; with `stream`, its chunks.", CHAT),
-        http.mcp: foreign("A JSON-RPC response.", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+        endpoints.mcp: foreign("A JSON-RPC response.", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
     }
     for method, path, handler in http.ROUTES:
         parameters = [path_parameter(name) for name in re.findall(r"\{(\w+)\}", path)]
-        takes_message = handler in (http.send_message, http.managed_message)
+        takes_message = handler in (endpoints.send_message, endpoints.managed_message)
         result["paths"].setdefault(path, {})[method.lower()] = {
             "operationId": handler.__name__,
             "description": handler.__doc__,

@@ -9,21 +9,21 @@ from functools import partial
 
 from builder.caller import Caller
 from builder.errors import PlatformError
+from runtime.channels import plain
 from runtime.engine.records import Delta, Done, Event, Stage, ToolCall, ToolUse, TurnRecord
-from runtime.turns import admission, keeper, talking
+from runtime.turns import admission, conversations, keeper, talking
 from runtime.turns.tickets import Incoming
 
-DECISIONS = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def converse(caller: Caller, slug: str, environment: str) -> bool:
     """Until the input or the conversation ends. Returns whether every turn went well."""
-    turn = asyncio.run(take_turn(partial(admission.start, caller, slug, environment, None, {})))
+    turn = asyncio.run(take_turn(partial(conversations.start, caller, slug, environment, None, {})))
     well = not turn.error
     while not turn.ends_conversation and (text := read(turn)) is not None:
         admit, paused = partial(admission.admit, caller, turn.conversation, Incoming(text)), None
-        if turn.approvals and (decision := DECISIONS.get(text.strip(" .!").lower())):
+        if turn.approvals and (decision := plain.decision_in(text)):
             admit, paused = partial(admission.decide, caller, turn.approvals[0].id, decision), turn
         try:
             turn = asyncio.run(take_turn(admit, paused))

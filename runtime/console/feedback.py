@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from msgspec.structs import replace
@@ -17,18 +17,17 @@ from builder.errors import Conflict, NotFound
 from builder.models import TRIAL, Canary, Environment
 from runtime.console.queries import Query
 from runtime.engine.records import Thumb, TurnRecord
-from runtime.models import Feedback, Tally, Turn
-from runtime.turns import permissions, sql, store
+from runtime.models import Feedback, Turn
+from runtime.turns import permissions, store, usage
 from runtime.turns.tickets import ConversationRow
 
 
 @transaction.atomic
 def give(caller: Caller, conversation_id: str, number: int, rating: str | None, comment: str = "") -> None:
     """Replace the caller's feedback on a turn. No rating takes it back."""
-    row = permissions.check_takes_part(caller, store.conversation(conversation_id))
-    if not (
-        turn := Turn.objects.filter(conversation_id=row.id, number=number).only("version_id", "finished_at").first()
-    ):
+    row = permissions.check_takes_part(caller, store.lock(conversation_id))
+    turn = Turn.objects.filter(conversation_id=row.id, number=number).only("version_id", "finished_at").first()
+    if not turn:
         raise NotFound("There is no such turn.")
     if not turn.finished_at:
         raise Conflict("This turn has not finished, so it cannot be rated yet.")
@@ -45,23 +44,13 @@ def give(caller: Caller, conversation_id: str, number: int, rating: str | None, 
         thumbs: dict[str, float] = {
             f"thumbs_{each}": (rating == each) - (was == each) for each in Feedback.Rating.values
         }
-        sql.add(Tally, [tally_of(row, turn.version_id, turn.finished_at)], thumbs)
+        # In the tally that counted the turn, so that a thumb taken back next week leaves no hour below zero.
+        usage.tally(row._replace(canary_id=canary_at(row, turn.finished_at)), turn.version_id, turn.finished_at, thumbs)
 
 
-def tally_of(row: ConversationRow, version_id: int, finished_at: datetime) -> dict[str, Any]:
-    """The one that counted the turn, so that a thumb taken back next week leaves no hour below zero."""
-    canaries = Canary.objects.filter(agent_id=row.agent_id, created_at__lte=finished_at).exclude(
-        ended_at__lt=finished_at
-    )
-    canary = canaries.first() if row.environment == Environment.PRODUCTION else None
-    return {
-        "workspace_id": row.workspace_id,
-        "agent_id": row.agent_id,
-        "version_id": version_id,
-        "environment": row.environment,
-        "hour": connection.ops.adapt_datetimefield_value(finished_at.replace(minute=0, second=0, microsecond=0)),
-        "canary": canary.pk if canary else 0,
-    }
+def canary_at(row: ConversationRow, moment: datetime) -> int | None:
+    canaries = Canary.objects.filter(agent_id=row.agent_id, created_at__lte=moment).exclude(ended_at__lt=moment)
+    return canaries.values_list("pk", flat=True).first() if row.environment == Environment.PRODUCTION else None
 
 
 def on(conversation_id: str, numbers: list[int]) -> dict[int, Feedback]:

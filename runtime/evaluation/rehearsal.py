@@ -22,7 +22,7 @@ from runtime.engine.turn import Effect, Requests, Turn
 from runtime.evaluation import expectations
 from runtime.tools import running
 from runtime.turns import budgets, database, endings, store
-from runtime.turns.running import turn_from
+from runtime.turns.preparing import turn_from
 from runtime.turns.tickets import ConversationRow, Incoming, Inputs, Ticket
 
 
@@ -82,8 +82,15 @@ class Rehearsal:
         return list(filter(None, [await expectations.judged(expected.judge, said, model, turn)]))
 
     async def pay(self, turn: Turn) -> str:
+        """Returns why it may use no more, if there is a reason."""
         spent, turn.uncharged = turn.uncharged, Spent()
-        return await database.run(budgets.settle, self.row._replace(user=""), self.program.spec, spent)
+        row, agent = self.row._replace(user=""), self.program.spec
+
+        def charge() -> str:
+            budgets.charge(row, agent, spent)
+            return budgets.refusal(row, agent)
+
+        return await database.run(charge)
 
     async def afford(self, turn: Turn) -> None:
         if cause := await self.pay(turn):
@@ -103,9 +110,7 @@ class Rehearsal:
 
 def blank_inputs(workspace_id: int, agent_id: int, program: Program) -> Inputs:
     """Runs on the database thread."""
-    budgets = Workspace.objects.get(pk=workspace_id).budgets
-    row = ConversationRow(
-        "0" * 32, workspace_id, agent_id, TRIAL, "key", "", "open", "{}", 0, 0, "", budgets, None, None
-    )
+    stored = Workspace.objects.get(pk=workspace_id).budgets
+    row = ConversationRow("0" * 32, workspace_id, agent_id, TRIAL, channel="key", workspace_budgets=stored)
     endpoints = {name: found for name in {"", *program.connections} if (found := store.endpoint(workspace_id, name))}
     return Inputs(row, {}, endpoints, {})

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import OperationalError, models, transaction
 from django.utils import timezone
 
-from builder.errors import PlatformError
+from builder.errors import Crash, PlatformError
 from runtime.knowledge import documents, leases, sources, stages
 from runtime.knowledge.models import NO_MODEL, Document, Edition, KnowledgeBase, Source
 from runtime.knowledge.tasks import due
@@ -69,7 +69,7 @@ def attempt(job: Source | Document) -> None:
     except Exception:
         leases.write(job)  # No surprise if the row is gone.
         log.exception("Indexing %s crashed", job)
-        cause = "The server hit an unexpected error. Its log has the details."
+        cause = Crash.message
     return sources.settle(job, error=cause) if isinstance(job, Source) else stages.fail(job, cause)
 
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from builder import limits
-from builder.errors import PlatformError
+from builder.errors import Crash, PlatformError
 from runtime.models import Notice
 lazy from runtime.notices import sending
 
@@ -41,7 +41,7 @@ def attempt(notice: Notice) -> None:
         note_failure(notice, error.message, for_good=isinstance(error, sending.Unwanted))
     except Exception:
         log.exception("Sending notice %s crashed", notice.pk)
-        note_failure(notice, "The server hit an unexpected error. Its log has the details.")
+        note_failure(notice, Crash.message)
     else:
         Notice.objects.filter(pk=notice.pk).update(status=Notice.Status.DELIVERED, due_at=None, error="")
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from builder import audit, limits
 from builder.caller import Caller
-from builder.errors import Conflict, NotFound, PlatformError
+from builder.errors import Conflict, NotFound
 from builder.models import TRIAL
 from runtime.engine.records import TurnRecord
 from runtime.models import Approval, Conversation, Takeover, Turn
@@ -29,7 +29,7 @@ def after(seconds: float) -> datetime:
 def locked(caller: Caller, conversation_id: str) -> ConversationRow:
     caller.require("operator")
     is_there = permissions.readable(caller).filter(pk=conversation_id, agent__shipped=False).exclude(environment=TRIAL)
-    if not is_there.exists() or not (row := store.conversation(conversation_id)):
+    if not is_there.exists() or not (row := store.lock(conversation_id)):
         raise NotFound("There is no such conversation.")
     return row
 
@@ -61,7 +61,7 @@ def write(caller: Caller, conversation_id: str, message: Incoming, name: str = "
     key = admission.hashed(f"staff:{message.idempotency_key}") if message.idempotency_key else None
     if key and (earlier := Turn.objects.filter(conversation_id=row.id, idempotency_key=key).only("data").first()):
         if earlier.record.text != message.text:
-            raise PlatformError("This Idempotency-Key was used for another message.", code="key_reused", status=422)
+            raise admission.key_reused()
         return earlier.record
     take(caller, conversation_id, name)
     Takeover.open().filter(conversation_id=row.id).update(expires_at=after(limits.STAFF_SILENCE_SECONDS))
@@ -97,7 +97,7 @@ def expire() -> None:
     """End those that nobody attends to, and those whose conversation has ended. No waiting user is dropped."""
     due = Takeover.open().filter(Q(expires_at__lte=timezone.now()) | Q(conversation__status=Conversation.Status.ENDED))
     for key, conversation_id in due.values_list("pk", "conversation_id")[: leases.CLAIMS_AT_ONCE]:
-        if (row := store.conversation(conversation_id)) and (takeover := due.filter(pk=key).first()):
+        if (row := store.lock(conversation_id)) and (takeover := due.filter(pk=key).first()):
             status = Status.UNANSWERED if is_owed_an_answer(row, takeover) else Status.ENDED
             if status == Status.UNANSWERED:
                 follow_ups.file(row, takeover.turn_number, f"{NOBODY_ANSWERED} {takeover.reason}")

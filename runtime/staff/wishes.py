@@ -26,7 +26,7 @@ def of(turn: Turn) -> list[Wish]:
 
 def grant(wishes: list[Wish], record: TurnRecord, agent: Profile) -> None:
     for tool, arguments in wishes:
-        row, given = store.conversation(record.conversation), {key: str(value) for key, value in arguments.items()}
+        row, given = store.lock(record.conversation), {key: str(value) for key, value in arguments.items()}
         assert row
         reason = follow_ups.cut(given.get("reason") or record.input)
         if tool == FILE_FOLLOW_UP:

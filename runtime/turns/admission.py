@@ -1,7 +1,6 @@
 """Taking a message in: once it is committed here, it will be answered. These run on the database thread."""
 
 import hashlib
-import secrets
 import time
 from typing import Any
 
@@ -10,13 +9,13 @@ from msgspec.structs import replace
 
 from builder import crypto, digests, limits
 from builder.caller import Caller
-from builder.errors import Conflict, Forbidden, Invalid, PlatformError, TooLarge
+from builder.errors import Conflict, Invalid, PlatformError, TooLarge
 from builder.spec.base import check_size
 from runtime.engine.program import Program
 from runtime.engine.records import HIDDEN
-from runtime.engine.state import State, decode_state
+from runtime.engine.state import decode_state
 from runtime.models import Conversation, Turn
-from runtime.turns import approvals, budgets, effects, leases, permissions, store
+from runtime.turns import approvals, budgets, effects, leases, permissions, preparing, store
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import ConversationRow, Incoming, Pending, Reference, Ticket
 
@@ -24,37 +23,13 @@ Admitted = tuple[Reference, list[Ticket]]
 """The turn that answers the caller, and the turns that this process must now run."""
 
 
-def start(
-    caller: Caller, slug: str, environment: str, user: str | None, context: dict[str, Any], *, intent: str | None = None
-) -> Admitted:
-    """A new conversation, and its opening turn."""
-    check_context(context)
-    agent_id, program = permissions.live_agent(caller, slug, environment)
-    begun = create(caller, agent_id, environment, user, intent=intent, state=store.as_json(State(context=context)))
-    row = permissions.check_takes_part(caller, store.conversation(begun))
-    return enter(caller, row, program_of(row.live_version_id or program.version_id), Incoming())
-
-
-def create(caller: Caller, agent_id: int, environment: str, user: str | None, **fields: Any) -> str:
-    """The id of a new conversation."""
-    if user is not None and caller.kind != "key":
-        raise Forbidden("Only an API key may name a user.")
-    if user and (len(user) > 200 or not user.isprintable()):
-        raise PlatformError("user: must be at most 200 printable characters")
-    new_id = f"{time.time_ns() // 1000:013x}{secrets.token_hex(10)[1:]}"
-    place = {"workspace_id": caller.workspace_id, "agent_id": agent_id, "environment": environment}
-    who = {"channel": caller.kind, "user": user or permissions.own_name(caller)}
-    store.create_conversation({"id": new_id, **place, **who, **fields})
-    return new_id
-
-
 def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
     check_message(message)
-    row = permissions.check_takes_part(caller, store.conversation(conversation_id))
+    row = permissions.check_takes_part(caller, store.lock(conversation_id))
     if message.idempotency_key and (repeat := store.repeated(row.id, hashed(message.idempotency_key))):
         number, digest = repeat
         if digest != digest_of(message):
-            raise PlatformError("This Idempotency-Key was used for another message.", code="key_reused", status=422)
+            raise key_reused()
         return refer(caller, row.id, number), []
     if row.status == Conversation.Status.ENDED:
         raise ended()
@@ -94,13 +69,6 @@ def decide(caller: Caller, approval_id: str, decision: str) -> Admitted:
     return refer(caller, approval.conversation_id, approval.turn_number), leases.claim_lapsed(approval.conversation_id)
 
 
-def stop(caller: Caller, conversation_id: str) -> list[Ticket]:
-    """Mark the conversation's unfinished turns, for whichever process runs them. Returns those to wake."""
-    row = permissions.check_takes_part(caller, store.conversation(conversation_id))
-    Turn.objects.filter(conversation_id=row.id, number__gte=row.turns_finished).update(stop_requested=True)
-    return approvals.withdraw(caller, conversation_id)
-
-
 def enter(caller: Caller, row: ConversationRow, program: Program, message: Incoming) -> Admitted:
     ticket = Ticket(row.id, row.turns_taken, program, caller, message, lease_until=time.time() + leases.LEASE_SECONDS)
     # Whether a message is a secret can depend on a turn that is still running, so any that might be is sealed.
@@ -112,7 +80,7 @@ def enter(caller: Caller, row: ConversationRow, program: Program, message: Incom
     record, title = ticket.blank_record(HIDDEN if sealed else message.text), "" if sealed else message.text
     store.insert(ticket, record, title, store.as_json(Pending(caller, stored, sealed, ticket.stamp)), key, digest)
     if row.turns_finished == ticket.number:
-        ticket.inputs = store.inputs(ticket, row)
+        ticket.inputs = preparing.read_inputs(ticket, row)
     return Reference(row.id, ticket.number, permissions.fallback_for(caller, program)), [ticket]
 
 
@@ -142,6 +110,10 @@ def check_context(context: dict[str, Any]) -> None:
 
 def ended() -> PlatformError:
     return PlatformError("This conversation has ended. Start a new one.", code="conversation_ended", status=410)
+
+
+def key_reused() -> PlatformError:
+    return PlatformError("This Idempotency-Key was used for another message.", code="key_reused", status=422)
 
 
 def hashed(idempotency_key: str) -> str:

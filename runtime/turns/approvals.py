@@ -78,7 +78,7 @@ def decide(caller: Caller, approval_id: str, decision: str) -> Approval:
     if decision not in DECISIONS:
         raise PlatformError("decision: must be approve or reject")
     approval = Approval.objects.filter(pk=approval_id, conversation__in=permissions.readable(caller)).first()
-    if not approval or not (row := store.conversation(approval.conversation_id)):
+    if not approval or not (row := store.lock(approval.conversation_id)):
         raise NotFound("There is no such approval.")
     if approval.kind == Approval.Kind.STAFF and not caller.has("operator"):
         raise Forbidden("Only staff can decide this. It needs the operator role.")
@@ -113,7 +113,7 @@ def withdraw(caller: Caller, conversation_id: str) -> list[Ticket]:
 def expire() -> None:
     due = Approval.objects.filter(status=Status.PENDING, expires_at__lte=timezone.now())
     for conversation_id in sorted(set(due.values_list("conversation_id", flat=True)[: leases.CLAIMS_AT_ONCE])):
-        store.conversation(conversation_id)
+        store.lock(conversation_id)
         if settle(due.filter(conversation_id=conversation_id), Status.EXPIRED, ""):
             wake(conversation_id)
 

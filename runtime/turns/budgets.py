@@ -123,9 +123,3 @@ def warn(limit: Limit, tokens: int, dollars: float) -> None:
             )
             once = f"{account.channel} {budget} {budget.first_day(timezone.now().date())}"
             notify(about, event, f"{about}: {limit.whose} of {budget} {news}", path="/admin/budgets/", once=once)
-
-
-def settle(row: ConversationRow, agent: Profile, spent: Spent) -> str:
-    """Between two calls: charge the last, and give the `refusal` of the next."""
-    charge(row, agent, spent)
-    return refusal(row, agent)

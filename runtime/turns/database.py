@@ -97,7 +97,7 @@ def serve(works: queue.SimpleQueue[Work]) -> None:
         outcomes = list(zip((work.future for work in batch), commit(batch), strict=True))
         for loop in {work.future.get_loop() for work in batch}:
             with suppress(RuntimeError):  # It has closed.
-                loop.call_soon_threadsafe(settle, [each for each in outcomes if each[0].get_loop() is loop])
+                loop.call_soon_threadsafe(deliver, [each for each in outcomes if each[0].get_loop() is loop])
 
 
 def commit(batch: list[Work], *, may_repeat: bool = True) -> list[Any]:
@@ -148,7 +148,7 @@ def attempt(work: Work) -> Any:
         return refusal
 
 
-def settle(outcomes: list[tuple[asyncio.Future[Any], Any]]) -> None:
+def deliver(outcomes: list[tuple[asyncio.Future[Any], Any]]) -> None:
     for future, outcome in outcomes:
         if not future.done():
             future.set_exception(outcome) if isinstance(outcome, Exception) else future.set_result(outcome)

@@ -1,14 +1,17 @@
 """What is kept of a turn when it ends."""
 
+from typing import Any
+
 import msgspec
 
 from runtime.engine import traces
 from runtime.engine.records import QuickReply
 from runtime.engine.state import decode_state
 from runtime.engine.turn import Turn
+from runtime.models import Remembered
 from runtime.providers.base import Message
 from runtime.staff import wishes
-from runtime.turns import approvals, closing, effects, store
+from runtime.turns import approvals, conversations, effects, store, usage
 from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
 
 
@@ -54,10 +57,20 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome, has_acted: bo
     was_resumed = ticket.epoch > 0
     if not (status := store.finish(ticket, row, outcome)):
         return False
+    remember(row, outcome.to_remember)
+    usage.count(row, ticket.program, outcome.spent, outcome.record)
     if was_resumed or has_acted:
         approvals.close(ticket)
         effects.close(ticket)
     if outcome.record.ends_conversation or status == "ended":  # Somebody may have ended it while the turn ran.
-        closing.wrap_up(row.id, outcome.state)
+        conversations.wrap_up(row.id, outcome.state)
     wishes.grant(outcome.wishes, outcome.record, ticket.program.spec)
     return True
+
+
+def remember(row: ConversationRow, properties: dict[str, Any]) -> None:
+    for name, value in properties.items():
+        if value is None:
+            Remembered.objects.filter(**row.whose, name=name).delete()
+        else:
+            Remembered.objects.update_or_create(**row.whose, name=name, defaults={"value": value})

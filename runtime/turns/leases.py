@@ -10,11 +10,10 @@ from builder import crypto
 from builder.errors import PlatformError
 from builder.spec.agent import AgentSpec
 from runtime.engine.program import Program
-from runtime.engine.records import Spent
 from runtime.models import Turn
-from runtime.turns import budgets, store, tallies
+from runtime.turns import store
 from runtime.turns.programs import program_of
-from runtime.turns.tickets import ConversationRow, Incoming, Inputs, Pending, Ticket
+from runtime.turns.tickets import ConversationRow, Incoming, Pending, Ticket
 
 LEASE_SECONDS = 15
 RENEW_WITHIN_SECONDS = 10
@@ -50,17 +49,10 @@ def extend(ticket: Ticket, until: float, journal: str | None) -> bool:
 
 def hold(ticket: Ticket, journal: str) -> ConversationRow:
     """Lock the conversation and store the journal. Raises `Lost`."""
-    row = store.conversation(ticket.conversation_id)
+    row = store.lock(ticket.conversation_id)
     if not row or not extend(ticket, time.time() + LEASE_SECONDS, journal):
         raise Lost
     return row
-
-
-def pay(ticket: Ticket, spent: Spent, journal: str) -> str:
-    """Charge what a turn has used so far. Returns why it may use no more, if there is a reason. Raises `Lost`."""
-    row = hold(ticket, journal)
-    tallies.count(row, ticket.program.version_id, spent)
-    return budgets.settle(row, ticket.program.spec, spent)
 
 
 def claim_lapsed(conversation_id: str = "") -> list[Ticket]:
@@ -93,14 +85,6 @@ def ticket_for(turn: Turn, until: float, crashes: int) -> Ticket:
         turn.conversation_id, turn.number, program, pending.caller, message, until, turn.epoch + 1, turn.journal,
         earlier_ms=turn.record.duration_ms, stop_requested=turn.stop_requested, fault=fault, stamp=pending.stamp,
     )  # fmt: skip
-
-
-def inputs_if_next(ticket: Ticket) -> Inputs | None:
-    """Raises `Lost`."""
-    row = store.conversation(ticket.conversation_id)
-    if not row or not held(ticket).exists():
-        raise Lost
-    return store.inputs(ticket, row) if row.turns_finished == ticket.number else None
 
 
 def to_stop() -> list[tuple[str, int]]:

@@ -7,7 +7,7 @@ from builder.caller import Caller
 from builder.errors import NotFound
 from builder.models import Environment
 from runtime.models import Conversation, Intent
-from runtime.turns import admission, closing, permissions, sql, store
+from runtime.turns import admission, conversations, permissions, sql, store
 from runtime.turns.tickets import Incoming
 
 
@@ -22,8 +22,8 @@ def admit(caller: Caller, intent: str, user: str, message: Incoming) -> admissio
     with transaction.atomic():  # A refusal must neither end a conversation nor begin one.
         slug, environment = route(caller, intent)
         permissions.live_agent(caller, slug, environment)
-        woken = closing.close(caller, last) if is_open else []
-        opened, opening = admission.start(caller, slug, environment, user, {}, intent=intent)
+        woken = conversations.close(caller, last) if is_open else []
+        opened, opening = conversations.start(caller, slug, environment, user, {}, intent=intent)
         reference, tickets = admission.admit(caller, opened.conversation_id, replace(message, retry=False))
     return reference, woken + opening + tickets
 

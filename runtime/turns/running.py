@@ -6,29 +6,22 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
-import msgspec
-
-from builder import crypto, limits
-from builder.errors import PlatformError
-from builder.models import TRIAL
-from builder.spec.expressions import Term
+from builder import crypto
+from builder.errors import Crash, PlatformError
 from runtime import models
 from runtime.engine.feed import Feed
 from runtime.engine.journal import Journal
-from runtime.engine.records import HIDDEN, Done, Failure, Spent, TurnRecord
-from runtime.engine.state import Memory, decode_state
-from runtime.engine.transcript import Transcript
-from runtime.engine.turn import Effect, Host, Requests, Turn, Withdrawn
+from runtime.engine.records import Done, Failure, Spent, TurnRecord
+from runtime.engine.state import Memory
+from runtime.engine.turn import Effect, Requests, Turn, Withdrawn
 from runtime.providers.base import Message
 from runtime.tools.running import Result
-from runtime.turns import acting, admission, approvals, budgets, database, effects, endings, leases
+from runtime.turns import acting, admission, approvals, budgets, database, effects, endings, leases, preparing, usage
 from runtime.turns.logs import TURN
-from runtime.turns.resources import WorkspaceResources
 from runtime.turns.tickets import Inputs, Ticket
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.2
-decode_exchange = msgspec.json.Decoder(list[Message]).decode
 
 runs: dict[tuple[str, int], Run] = {}
 """The turns that this process is running, by conversation and number."""
@@ -89,7 +82,8 @@ class Run:
 
     async def run(self) -> None:
         inputs = self.ticket.inputs or await self.wait_in_line()
-        turn, self.started = turn_from(self.ticket, inputs, self, self.feed, self.journal), time.monotonic()
+        turn = preparing.turn_from(self.ticket, inputs, self, self.feed, self.journal)
+        self.started = time.monotonic()
         self.has_budgets = bool(budgets.limits_of(inputs.conversation, turn.profile))
         try:
             await self.answer(turn, inputs)
@@ -107,7 +101,7 @@ class Run:
         while True:
             if before := runs.get((self.ticket.conversation_id, self.ticket.number - 1)):
                 await asyncio.wait([before.task])
-            if inputs := await database.insist(leases.inputs_if_next, self.ticket):
+            if inputs := await database.insist(preparing.inputs_if_next, self.ticket):
                 return inputs
             await asyncio.sleep(POLL_SECONDS)
 
@@ -141,15 +135,14 @@ class Run:
             record.status, record.error = "failed", Failure(error.code, error.message)
         except Exception:
             log.exception("The turn crashed")
-            cause = "The server hit an unexpected error. Its log has the details."
-            record.status, record.error = "failed", Failure("internal_error", cause)
+            record.status, record.error = "failed", Failure(Crash.code, Crash.message)
         finally:
             self.in_engine = False
 
     seal, unseal = staticmethod(crypto.seal), staticmethod(crypto.unseal)
 
     async def past(self, turn: Turn) -> list[Memory]:
-        return await database.run(read_past, self.ticket.conversation_id)
+        return await database.run(preparing.read_past, self.ticket.conversation_id)
 
     def clock(self, turn: Turn) -> None:
         turn.record.duration_ms = self.ticket.earlier_ms + round(1000 * (time.monotonic() - self.started))
@@ -162,7 +155,7 @@ class Run:
     async def pay(self, turn: Turn) -> str:
         spent, turn.uncharged = turn.uncharged, Spent()
         with self.uninterrupted():
-            return await database.insist(leases.pay, self.ticket, spent, self.journal.dump())
+            return await database.insist(usage.pay, self.ticket, spent, self.journal.dump())
 
     async def decisions(self, turn: Turn, requests: Requests) -> dict[str, str]:
         if turn.uncharged.tokens:  # Or users could spend without limit on turns that never end.
@@ -188,42 +181,3 @@ def log_end(record: TurnRecord, agent: str) -> None:
         facts = {name: getattr(record, name) for name in ("version", "status", "duration_ms", "cost")}
         facts |= {"agent": agent, "tokens": record.usage.total}
         log.info("A turn of %(agent)s ended as %(status)s, after %(duration_ms)s ms", facts, extra=facts)
-
-
-def turn_from(ticket: Ticket, inputs: Inputs, host: Host, feed: Feed, journal: Journal) -> Turn:
-    state = decode_state(inputs.conversation.state)
-    record = ticket.blank_record(HIDDEN if state.is_secret(ticket.message.text) else ticket.message.text)
-    return Turn(
-        record=record,
-        key_prefix=ticket.key_prefix,
-        transcript=Transcript(record, feed),
-        journal=journal,
-        host=host,
-        resources=WorkspaceResources(inputs.conversation.workspace_id),
-        profile=ticket.program.spec,
-        caller=ticket.caller,
-        user=inputs.conversation.user,
-        text=ticket.message.text,
-        context=state.context | ticket.message.context | ticket.caller.vouched,
-        sent_context=ticket.message.context | ticket.caller.vouched,
-        state=state,
-        history=[*ticket.message.earlier, *map(decode_exchange, inputs.exchanges.values())],
-        history_numbers=[*range(-len(ticket.message.earlier), 0), *inputs.exchanges],
-        instructions=ticket.message.instructions,
-        endpoints=inputs.endpoints,
-        remembered=inputs.remembered,
-        mocks={} if inputs.conversation.environment == TRIAL else None,
-    )
-
-
-def read_past(conversation_id: str) -> list[Memory]:
-    turns = models.Turn.objects.filter(conversation_id=conversation_id, status="completed").only("data", "expressions")
-    return [
-        Memory(
-            each.record.input,
-            msgspec.json.decode(each.expressions, type=list[Term]),
-            each.record.actions,
-            each.record.text,
-        )
-        for each in turns.order_by("-number")[: limits.HISTORY_EXCHANGES]
-    ]

@@ -12,14 +12,11 @@ from builder import crypto
 from builder.errors import NotFound
 from builder.models import Agent
 from builder.registry import PROVIDERS
-from runtime.engine import summary
 from runtime.engine.records import TurnRecord
-from runtime.engine.state import decode_state
-from runtime.models import Conversation, Remembered
+from runtime.models import Conversation
 from runtime.providers.base import Endpoint
-from runtime.turns import budgets, tallies
 from runtime.turns.sql import change, now, rows
-from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
+from runtime.turns.tickets import ConversationRow, Outcome, Ticket
 
 TITLE_LENGTH = 80
 
@@ -28,13 +25,13 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def locking() -> str:
+def for_update() -> str:
     """Ends a query on the conversation `c`. SQLite's one write lock is held already."""
     return " FOR NO KEY UPDATE OF c" if connection.features.has_select_for_update else ""
 
 
-def conversation(conversation_id: str) -> ConversationRow | None:
-    """It stays locked until the transaction ends."""
+def lock(conversation_id: str) -> ConversationRow | None:
+    """Read the conversation, and keep it locked until the transaction ends."""
     found = rows(
         """SELECT c.id, c.workspace_id, c.agent_id, c.environment, c.channel, c."user", c.status, c.state,
                   c.turns_taken, c.turns_finished, c.takeover, w.budgets, k.id, d.version_id, k.version_id, k.percent
@@ -43,7 +40,7 @@ def conversation(conversation_id: str) -> ConversationRow | None:
            LEFT JOIN builder_canary k ON k.agent_id = c.agent_id AND k.ended_at IS NULL AND c.environment = 'production'
            LEFT JOIN builder_deployment d ON d.agent_id = c.agent_id AND d.environment = c.environment
            WHERE c.id = %s"""
-        + locking(),
+        + for_update(),
         [conversation_id],
     )
     if not found:
@@ -102,23 +99,14 @@ def insert(
     )  # fmt: skip
 
 
-def inputs(ticket: Ticket, row: ConversationRow) -> Inputs:
-    program, exchanges, remembered = ticket.program, [], {}
-    backlog = summary.backlog(decode_state(row.state), ticket.number) if program.summarizes else 0
-    if (wanted := max(program.history, backlog)) and ticket.number > 1:
-        exchanges = rows(
-            """SELECT number, exchange FROM runtime_turn
-               WHERE conversation_id = %s AND number < %s AND exchange IS NOT NULL ORDER BY number DESC LIMIT %s""",
-            [row.id, ticket.number - ticket.message.retry, wanted],
-        )
-    if program.remembers and row.user:
-        remembered = dict(Remembered.objects.filter(**whose(row)).values_list("name", "value"))
-    endpoints = {name: found for name in program.connections if (found := endpoint(row.workspace_id, name))}
-    return Inputs(row, dict(reversed(exchanges)), endpoints, remembered)
-
-
-def whose(row: ConversationRow) -> dict[str, Any]:
-    return {"agent_id": row.agent_id, "environment": row.environment, "channel": row.channel, "user": row.user}
+def exchanges(conversation_id: str, before: int, most: int) -> dict[int, str]:
+    """The last ones before that turn, by their number and oldest first."""
+    found = rows(
+        """SELECT number, exchange FROM runtime_turn
+           WHERE conversation_id = %s AND number < %s AND exchange IS NOT NULL ORDER BY number DESC LIMIT %s""",
+        [conversation_id, before, most],
+    )
+    return dict(reversed(found))
 
 
 def endpoint(workspace_id: int, name: str) -> Endpoint | None:
@@ -145,7 +133,7 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> str:
     if not change(
         f"""UPDATE runtime_turn SET status = %s, data = %s, exchange = %s, expressions = %s, trace = %s, tokens = %s,
                                    finished_at = %s, lease_until = NULL, request = '', journal = '', relay = NULL
-           WHERE conversation_id = (SELECT id FROM runtime_conversation c WHERE id = %s{locking()})
+           WHERE conversation_id = (SELECT id FROM runtime_conversation c WHERE id = %s{for_update()})
                  AND number = %s AND epoch = %s AND lease_until IS NOT NULL""",
         [
             record.status, as_json(record), outcome.exchange, outcome.expressions, outcome.trace, record.usage.total,
@@ -164,14 +152,6 @@ def finish(ticket: Ticket, row: ConversationRow, outcome: Outcome) -> str:
     if record.retry:
         replaced = [row.id, ticket.number - 1]
         change("UPDATE runtime_turn SET exchange = NULL WHERE conversation_id = %s AND number = %s", replaced)
-    for name, value in outcome.to_remember.items():
-        if value is None:
-            Remembered.objects.filter(**whose(row), name=name).delete()
-        else:
-            Remembered.objects.update_or_create(**whose(row), name=name, defaults={"value": value})
-    if not row.takeover:
-        tallies.count(row, ticket.program.version_id, outcome.spent, record)
-    budgets.charge(row, ticket.program.spec, outcome.spent)
     return str(status)
 
 

@@ -27,7 +27,7 @@ async def submit(admit: Callable[[], Admitted]) -> Reference:
 
 
 async def stop(request: Callable[[], list[Ticket]]) -> None:
-    """`request` identifies the caller and calls `admission.stop`."""
+    """`request` identifies the caller and calls `conversations.stop` or `end`."""
     for ticket in await database.run(request):
         Run(ticket)
     keeper.stop(await database.run(leases.to_stop))

@@ -41,16 +41,21 @@ class ConversationRow(NamedTuple):
     agent_id: int
     environment: str
     channel: str
-    user: str
-    status: str
-    state: str
-    turns_taken: int
-    turns_finished: int
-    takeover: str
-    workspace_budgets: str
-    canary_id: int | None
-    live_version_id: int | None
+    user: str = ""
+    status: str = "open"
+    state: str = "{}"
+    turns_taken: int = 0
+    turns_finished: int = 0
+    takeover: str = ""
+    workspace_budgets: str = "{}"
+    canary_id: int | None = None
+    live_version_id: int | None = None
     """The canary's, if the conversation is on its side."""
+
+    @property
+    def whose(self) -> dict[str, Any]:
+        """The columns of `Remembered` that name its user."""
+        return {"agent_id": self.agent_id, "environment": self.environment, "channel": self.channel, "user": self.user}
 
 
 @dataclass(slots=True)

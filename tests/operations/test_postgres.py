@@ -23,7 +23,7 @@ def test_group_commits_that_lock_in_opposite_orders_give_way(api, deploy, pool):
 
     def lock(conversation_id):
         try:
-            return store.conversation(conversation_id).id
+            return store.lock(conversation_id).id
         except DatabaseError as error:
             failures.append(type(error.__cause__).__name__)
             raise

@@ -14,7 +14,7 @@ from runtime.channels.openai.history import History, Said
 from runtime.channels.openai.replies import Frame
 from runtime.engine.program import Program
 from runtime.models import Approval
-from runtime.turns import admission, beginning, permissions
+from runtime.turns import admission, conversations, permissions
 from runtime.turns.admission import Admitted
 from runtime.turns.approvals import DECISIONS
 from runtime.turns.programs import program_of
@@ -54,7 +54,7 @@ class Placing:
         if same and same.is_head and history.exchanges:
             if same.came_to_nothing:
                 return self.go_on(caller, same, same.lead)
-            if not beginning.is_plain(program_of(same.version_id)):  # Rules and flows would lose their place.
+            if not conversations.is_plain(program_of(same.version_id)):  # Rules and flows would lose their place.
                 return self.repeat(caller, same)
         return self.begin(caller)
 
@@ -125,7 +125,7 @@ class Placing:
                 raise Conflict(SECRETS_IN_HISTORY, code="unknown_history")
             return self.message(program, inherited)
 
-        admitted = beginning.begin(caller, self.slug, self.user, message_for)
+        admitted = conversations.start_with_message(caller, self.slug, self.user, message_for)
         self.frame = Frame()
         completions.add(admitted[0], self.digest, self.head, inherited, self.frame, is_first=True)
         return admitted
