@@ -13,6 +13,7 @@ app = Celery(
         "runtime.privacy.tasks",
     ],
 )
+app.set_default()
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
     "sweep": {"task": "builder.tasks.sweep", "schedule": SWEEP_SECONDS},

@@ -1,9 +1,10 @@
 """The `agentplatform` command. It loads Django only once it knows that there is something to run."""
 
-import difflib
+import gc
 import os
 import sys
-from importlib import metadata
+lazy import difflib
+lazy from importlib import metadata
 
 lazy import django
 lazy from django.core import management
@@ -42,10 +43,13 @@ def main() -> None:
         return
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "agentplatform.settings"
+    gc.disable()  # What is loaded here stays. Looking through it, now and at exit, would take a fifth of a command.
     try:
         django.setup()
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
+    gc.freeze()
+    gc.enable()
     if command != "help" and command not in management.get_commands():
         hint = "".join(f' Did you mean "{name}"?' for name in difflib.get_close_matches(command, COMMANDS, 1))
         sys.exit(f'Error: there is no command "{command}".{hint}\n\n{usage()}')

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, connection
+from django.core.management.sql import emit_post_migrate_signal
+from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 lazy import psycopg
@@ -67,8 +69,22 @@ def migrate() -> None:
         raise PlatformError(
             f"The data was written by a newer agentplatform ({'.'.join(min(unknown))}). Upgrade this one."
         )
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if not executor.loader.applied_migrations:
+        with connection.constraint_checks_disabled(), transaction.atomic():  # SQLite cannot migrate with them on.
+            create_tables(executor)
+            emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
+    elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def create_tables(executor: MigrationExecutor) -> None:
+    """What all migrations would make of an empty database, straight from the models. That is ten times as quick."""
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    for app_label, name in executor.loader.disk_migrations:
+        executor.recorder.record_applied(app_label, name)
 
 
 def check_key() -> None:

@@ -112,11 +112,12 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
+WORKER_APP = "agentplatform.celery.app"  # Loaded on first use: most commands send no task.
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 CELERY_BROKER_URL = os.environ.get("REDIS_URL") or "filesystem://localhost"
 if not os.environ.get("REDIS_URL"):
     CELERY_BROKER_TRANSPORT = "agentplatform.broker:Transport"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(HOME / "broker"), "polling_interval": 0.05}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(HOME / "broker")}
 elif not CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
     raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
 else:

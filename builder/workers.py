@@ -6,10 +6,10 @@ import os
 import socket
 import time
 
-from celery import current_app
 from django.conf import settings
 from django.db.models import Q
-from kombu.exceptions import OperationalError
+from django.utils.module_loading import import_string
+lazy from kombu.exceptions import OperationalError
 
 from builder import crypto
 from builder.models import Setting
@@ -66,7 +66,7 @@ def send(task: str, *arguments: int) -> bool:
     if not is_alive():
         return False
     try:
-        current_app.send_task(task, list(arguments), retry=False)
+        import_string(settings.WORKER_APP).send_task(task, list(arguments), retry=False)
     except OperationalError as error:
         log.warning("The broker cannot be reached: %s", error)
         return False

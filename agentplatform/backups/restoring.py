@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+from django.apps import apps
 from django.apps.registry import Apps
 from django.conf import settings
 from django.core.files import File
@@ -87,6 +88,9 @@ def migrate_to(applied: set[tuple[str, str]]) -> Apps:
     loader: Any = executor.loader
     if unknown := applied - loader.disk_migrations.keys():
         raise PlatformError(f"This backup is from a newer agentplatform ({'.'.join(min(unknown))}). Upgrade this one.")
+    if applied == loader.disk_migrations.keys():
+        installation.create_tables(executor)
+        return apps
     if any(name not in applied for name in loader.replacements):  # The backup is older than a squash.
         loader.replace_migrations = False
         loader.build_graph()

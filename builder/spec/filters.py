@@ -5,8 +5,8 @@ import uuid
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import liquid
 import msgspec
+lazy import liquid
 
 from builder import limits
 from builder.errors import Invalid
@@ -47,6 +47,11 @@ def within_json(context: liquid.FilterContext, value: Any) -> str:
     return as_json(context, text)[1:-1]
 
 
+def escape_markdown(value: Any) -> str:
+    """One line that a Markdown renderer shows as it was typed."""
+    return re.sub(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(str(value).split()))
+
+
 def of_texts(apply: Callable[..., Any]) -> liquid.Filter:
     def with_texts(context: liquid.FilterContext, *values: Any) -> Any:
         return apply(*(context.to_str(each, "") for each in values))
@@ -63,6 +68,7 @@ FILTERS: dict[str, liquid.Filter] = {
     "parse_json": parse_json,
     "entries": entries,
     "escape_json": within_json,
+    "escape_markdown": of_texts(escape_markdown),
     "escape_expression": of_texts(lambda text: re.sub("[(),]", "", text)),
     "index_of": of_texts(lambda text, part: text.find(part)),
     "last_index_of": of_texts(lambda text, part: text.rfind(part)),

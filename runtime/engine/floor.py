@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from langchain_core.tools import ToolException
 
+from builder.spec.filters import escape_markdown
 from builder.spec.team import MAIN
-from builder.spec.templates import escape_markdown
 from runtime.engine import goals
 from runtime.engine.records import Goal, Handoff
 from runtime.engine.state import Offer

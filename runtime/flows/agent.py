@@ -13,7 +13,7 @@ from runtime.flows.memory import Memory, memory_of
 from runtime.flows.messages import AgentResult, AgentStatus, Message
 from runtime.flows.threads import call
 from runtime.tools.failures import ToolException
-lazy from builder.spec.templates import escape_markdown
+lazy from builder.spec.filters import escape_markdown
 
 log = logging.getLogger(__name__)
 SORRY = "Sorry, something went wrong."

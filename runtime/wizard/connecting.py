@@ -9,8 +9,8 @@ from builder.errors import PlatformError
 from builder.keys import clean_key
 from builder.models import Connection, PrivateOrigin
 from builder.models.credentials import check_local_model
+from builder.spec.filters import escape_markdown
 from builder.spec.role import ModelChoice
-from builder.spec.templates import escape_markdown
 from runtime.engine.records import HIDDEN
 from runtime.engine.state import Offer
 from runtime.engine.turn import Turn

@@ -4,8 +4,8 @@ import re
 
 from builder.errors import PlatformError
 from builder.spec import templates
+from builder.spec.filters import escape_markdown
 from builder.spec.interview import InterviewStep, Question
-from builder.spec.templates import escape_markdown
 from runtime.engine.conditions import Judge
 from runtime.engine.records import HIDDEN, Ask, Position
 from runtime.engine.state import Offer

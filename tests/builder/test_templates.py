@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from builder import limits
 from builder.errors import PlatformError
-from builder.spec import templates
+from builder.spec import sandbox, templates
 
 OPERANDS = st.sampled_from(["s", "n", "l", "d", "gone", "0", "-1", "1.5", "''", "'%'", "(1..9)", "99999999999"])
 FILTERS = st.builds(
     lambda name, arguments: f"{name}: {', '.join(arguments)}" if arguments else name,
-    st.sampled_from(sorted(templates.SANDBOX.filters)),
+    st.sampled_from(sorted(sandbox.SANDBOX.filters)),
     st.lists(OPERANDS, max_size=2),
 )
 VALUES = {"s": "ab " * 500, "n": 10**20, "l": [1, "a", None, {"a": 1}], "d": {"a": [1]}}

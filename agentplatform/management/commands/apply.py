@@ -9,10 +9,10 @@ from django.db import transaction
 from agentplatform.management import deploying
 from agentplatform.management.base import PlatformCommand, add_workspace_option, operator_in
 from builder import limits, pipeline
-from builder.api.releases import OutcomeSerializer
 from builder.errors import PlatformError
 from builder.importers import archives, reading
 from builder.models import Environment
+lazy from builder.api.releases import OutcomeSerializer
 
 
 class Command(PlatformCommand):
