@@ -67,7 +67,7 @@ def nginx(folder, port, upstream):
     if not (program := shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("nginx is not installed")
     manual = (Path(__file__).parents[2] / "docs/operations.md").read_text()
-    location = re.search(r"```nginx\n(location /agents/.*?)```", manual, re.S)[1].replace(":8000", f":{upstream}")
+    location = re.search(r"```nginx\n(.*?)```", manual, re.S)[1].replace(":8000", f":{upstream}")
     paths = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     http = f"access_log off; gzip on; gzip_types *; {paths} server {{ listen 127.0.0.1:{port}; {location} }}"
     (folder / "nginx.conf").write_text(f"daemon off; master_process off; pid pid; events {{}} http {{ {http} }}")
