@@ -16,7 +16,7 @@ SQLITE = {
 }
 # Without these, a server that vanishes in a failover would hold a connection for a quarter of an hour.
 NETWORK = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
-POOL = {"min_size": 1, "timeout": 5, "max_idle": 60, "reconnect_timeout": 2}
+POOL = {"min_size": 1, "timeout": 0.25, "max_idle": 60, "reconnect_timeout": 2}
 
 
 def configured(home: Path) -> dict[str, Any]:
@@ -32,7 +32,12 @@ def configured(home: Path) -> dict[str, Any]:
     if not find_spec("psycopg_pool"):
         raise ImproperlyConfigured("DATABASE_URL needs the extra `postgres`. In the clone: pip install '.[postgres]'")
     options = NETWORK | database.get("OPTIONS", {}) | {"pool": POOL | {"max_size": pool_size()}}
-    return database | {"OPTIONS": options, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True}
+    return database | {
+        "ENGINE": "agentplatform.postgres",
+        "OPTIONS": options,
+        "CONN_MAX_AGE": 0,
+        "CONN_HEALTH_CHECKS": True,
+    }
 
 
 def pool_size() -> int:

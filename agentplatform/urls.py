@@ -1,4 +1,9 @@
+import sys
+
 from django.contrib import admin
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from django.urls import include, path
 from django.views.generic import RedirectView
 
@@ -16,3 +21,8 @@ urlpatterns = [
     path("api/v1/", include("runtime.knowledge.api")),
     path("api/", include("builder.api.urls")),
 ]
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    is_outage = isinstance(sys.exception(), OperationalError)
+    return HttpResponse(render_to_string("500.html", {"is_outage": is_outage}), status=503 if is_outage else 500)

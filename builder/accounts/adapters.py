@@ -1,5 +1,6 @@
 """How django-allauth behaves here. oidc.py has the part for single sign-on."""
 
+from datetime import timedelta
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
@@ -21,6 +22,12 @@ class Accounts(DefaultAccountAdapter):
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def login(self, request: HttpRequest, user: Any) -> None:
+        """Blocking somebody at the provider takes effect only when they next have to go there."""
+        super().login(request, user)
+        if not user.has_usable_password() and user.socialaccount_set.exists():
+            request.session.set_expiry(timedelta(hours=limits.SINGLE_SIGN_ON_HOURS))
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Who has neither a password nor a second factor has nothing to confirm with."""

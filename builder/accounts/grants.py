@@ -16,23 +16,23 @@ def person_behind(caller: Caller) -> int | None:
     return int(caller.id) if caller.kind == "member" else None
 
 
-def role_in(workspace_id: int, user: User) -> Role:
+def role_in(workspace_id: int, user: User) -> Role | None:
     if not user.is_active:
-        return "chat"
+        return None
     if user.is_superuser:
         return "owner"
     membership = user.memberships.filter(workspace_id=workspace_id).first()
-    return cast(Role, membership.role) if membership else "chat"
+    return cast(Role, membership.role) if membership else None
 
 
 def cut_back(caller: Caller, user: User) -> None:
-    """Call it when a user has lost a role. Keys that only chat stay, since an agent's users depend on them."""
+    """Call it when a user has lost a role."""
     for invitation in Invitation.objects.filter(created_by=user):
         if role_in(invitation.workspace_id, user) != "owner":
             audit.record(caller, "deleted", invitation, f"{user} made it, and is no longer an owner.")
             invitation.delete()
-    for key in ApiKey.objects.filter(created_by=user).exclude(role="chat"):
-        if (role := role_in(key.workspace_id, user)) == "chat":
+    for key in ApiKey.objects.filter(created_by=user):
+        if not (role := role_in(key.workspace_id, user)):
             audit.record(caller, "deleted", key, f"{user} made it, and is no longer a member.")
             key.delete()
         elif ROLES.index(role) < ROLES.index(cast(Role, key.role)):

@@ -49,5 +49,6 @@ def accept(caller: Caller, invitation: Invitation, user: User) -> None:
         if not spent:
             raise NotFound(SPENT)
         Membership.objects.create(workspace_id=invitation.workspace_id, user=user, role=invitation.role)
-    detail = f"As {invitation.role}, by the invitation {invitation} from {invitation.created_by or 'an API key'}"
+    maker = f" from {invitation.created_by}" if invitation.created_by else ""
+    detail = f"As {invitation.role}, by the invitation {invitation}{maker}"
     audit.record(replace(caller, workspace_id=invitation.workspace_id), "joined", invitation.workspace, detail)

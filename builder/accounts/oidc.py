@@ -5,6 +5,8 @@ A person is known by the provider's id for them. An email address never finds an
 
 import logging
 import re
+import ssl
+from functools import partial
 from itertools import count
 from typing import Any, NoReturn
 
@@ -66,6 +68,12 @@ def callback(request: HttpRequest) -> Any:
 
 
 class SingleSignOn(DefaultSocialAccountAdapter):
+    def get_requests_session(self) -> Any:
+        """It trusts the authorities that the system trusts, as requests to models do. A company may have its own."""
+        session, system = super().get_requests_session(), ssl.get_default_verify_paths()
+        session.request = partial(session.request, verify=system.cafile or system.capath or True)
+        return session
+
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
         """Somebody new gets an account only if they come from an invitation's page."""
         if sociallogin.is_existing or sociallogin.state.get("process") == "connect":

@@ -78,12 +78,10 @@ def consequences(membership: Membership) -> str:
     if membership.user.is_superuser:
         return "As an administrator of the installation, they can still open this workspace."
     made = ApiKey.objects.within(membership.workspace_id).filter(created_by=membership.user)
-    fates = {"stop working": made.exclude(role="chat"), "only chat, and keep working": made.filter(role="chat")}
-    return f"They lose access to {membership.workspace} at once. Their account stays." + "".join(
-        f" These API keys that they made {fate}: {', '.join(map(str, keys[:NAMED_KEYS]))}."
-        for fate, keys in fates.items()
-        if keys.exists()
-    )
+    loss = f"They lose access to {membership.workspace} at once. Their account stays."
+    if names := ", ".join(map(str, made[:NAMED_KEYS])):
+        return f"{loss} These API keys that they made stop working, so first replace any that are in use: {names}."
+    return loss
 
 
 @site.route("invitations/<int:pk>/withdraw/", "invitation_withdraw", OWNERS_ONLY)

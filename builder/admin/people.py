@@ -62,7 +62,7 @@ class UserForm(UserChangeForm, AccessFields):
 @admin.register(User, site=site)
 class UserAdmin(InstallationAdmin, DjangoUserAdmin[User]):
     about = "People who can sign in here. Members have a role in their workspaces. Administrators run the installation."
-    when_deleted = "API keys that they made are deleted too, except those that only chat."
+    when_deleted = "API keys that they made are deleted too."
     form, add_form, change_password_form = UserForm, NewUserForm, AdminPasswordChangeForm
     add_form_template = None
     add_fieldsets: Any = [
@@ -87,6 +87,8 @@ class UserAdmin(InstallationAdmin, DjangoUserAdmin[User]):
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "is_superuser":
             kwargs |= {"label": "Administrator", "help_text": "Manages users, and is an owner of every workspace."}
+        elif db_field.name == "is_active":
+            kwargs |= {"help_text": "Switching it off keeps the account, and deletes the API keys that they made."}
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]

@@ -64,7 +64,7 @@ def test_a_former_owner_keeps_no_higher_role_through_keys_or_links(boss, workspa
 
 
 @pytest.mark.parametrize("way", ["removed", "switched off", "deleted"])
-def test_who_leaves_takes_their_keys_along_but_for_those_that_only_chat(boss, workspace, admin_user, way):
+def test_who_leaves_takes_their_keys_along(boss, workspace, admin_user, way):
     former = person("former", workspace, "owner")
     key_made_by(former, "builder"), key_made_by(former, "chat")
     client, user_page = signed_in(admin_user), f"/admin/auth/user/{former.pk}"
@@ -75,7 +75,7 @@ def test_who_leaves_takes_their_keys_along_but_for_those_that_only_chat(boss, wo
         submit(client, f"{user_page}/change/", is_active=[])
     else:
         client.post(f"{user_page}/delete/", {"post": "yes"})
-    assert [key.role for key in ApiKey.objects.all()] == ["chat"]
+    assert not ApiKey.objects.exists()
 
 
 def test_a_new_workspace_has_its_maker_as_owner(owner):

@@ -57,6 +57,7 @@ def test_an_invitation_makes_a_new_account_even_under_a_taken_name(configure, ow
     joined = User.objects.get(username="Owner2")
     assert (joined.is_superuser, joined.email, joined.memberships.get().role) == (False, "", "operator")
     assert client.get(invitation).status_code == 404
+    assert round(client.session.get_expiry_age() / 3600) == 12
 
     client.post("/admin/password_change/", dict.fromkeys(["new_password1", "new_password2"], "a long enough phrase"))
     assert not User.objects.get(pk=joined.pk).has_usable_password()
