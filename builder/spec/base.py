@@ -19,7 +19,7 @@ from pydantic import (
     model_serializer,
     model_validator,
 )
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import ErrorDetails
 
 from builder import limits
 from builder.errors import Invalid, Problem
@@ -75,7 +75,7 @@ def plugin_hint(word: str, known: Iterable[str]) -> str:
     """The `suggestion` for a name that a plugin may define."""
     if (hint := suggestion(word, known)).startswith("Did"):
         return hint
-    return f"{hint} For one of your own, start the server with its module in AGENTPLATFORM_PLUGINS.".strip()
+    return f"{hint} For one of your own, name its module in AGENTPLATFORM_PLUGINS.".strip()
 
 
 @lru_cache(maxsize=1024)
@@ -118,11 +118,11 @@ class Spec(BaseModel):
         if len(keyed) < len(data):
             raise ValueError("has the same key twice, in two spellings")
         keyed = cls.respell({key: value for key, value in keyed.items() if value is not None})
-        for key in keyed:
-            if key not in cls.model_fields:
-                hint = suggestion(key, cls.model_fields)
-                raise PydanticCustomError("unknown_key", "unknown key. {hint}", {"key": key, "hint": hint})
-        return keyed
+        if not (unknown := [key for key in keyed if key not in cls.model_fields]):
+            return keyed
+        # Pydantic refuses these along with all other faults, and hands each one's hint on as its input.
+        hints = {key: suggestion(key, cls.model_fields) for key in unknown[: Invalid.SHOWN]}
+        return {key: value for key, value in keyed.items() if key in cls.model_fields} | hints
 
 
 def check_data(data: Any) -> None:
@@ -185,8 +185,8 @@ def problem_of(details: ErrorDetails, data: Any) -> Problem:
     context = details.get("ctx", {})
     path = tuple(as_written(details["loc"], data))
     match details["type"]:
-        case "unknown_key":
-            return Problem(tuple(as_written((*details["loc"], context["key"]), data)), details["msg"])
+        case "extra_forbidden":
+            return Problem(path, f"unknown key. {details['input']}")
         case "union_tag_invalid":
             hint = suggestion(context["tag"], re.findall(r"'(\w+)'", context["expected_tags"]))
             return Problem((*path, "type"), f'unknown type "{context["tag"]}". {hint}')

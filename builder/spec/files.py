@@ -39,6 +39,9 @@ class Loader(yaml.CSafeLoader):
 
 
 class Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)  # Lists are indented, as people write them.
+
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # Outside double quotes, YAML reads these three characters as line breaks and folds them.
         style = '"' if re.search("[\x85\u2028\u2029]", data) else "|" if "\n" in data else None
@@ -148,6 +151,6 @@ def advice(error: yaml.MarkedYAMLError, content: bytes) -> str:
 def write(spec: AgentSpec) -> str:
     """The agent file for a spec, in the short form if that expands to the same."""
     data = (shorten(spec) or spec).dump()
-    first = [*Profile.model_fields, "intro"]
-    ordered = {key: data[key] for key in (*first, *ShortForm.model_fields, "packages") if key in data}
+    keys = [*Profile.model_fields, "intro", *ShortForm.model_fields, "packages"]
+    ordered = {key: data[key] for key in sorted(keys, key=lambda key: key == "tests") if key in data}
     return yaml.dump(ordered, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -11,7 +11,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args, get_origin, get_type_hints
 
 import msgspec
 from django.core.handlers.asgi import ASGIRequest
@@ -30,6 +30,7 @@ KEEP_ALIVE = b": waiting\n\n"
 ALWAYS = [(b"cache-control", b"no-store, no-transform"), (b"x-content-type-options", b"nosniff")]
 STREAM = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"x-accel-buffering", b"no")]
 WITH_STATUS = {401: [(b"www-authenticate", b"Bearer")], 429: [(b"retry-after", b"60")], 503: [(b"retry-after", b"2")]}
+KINDS = {"str": "text", "int": "a whole number", "bool": "true or false", "array": "a list", "object": "a JSON object"}
 encode = msgspec.json.Encoder().encode
 
 
@@ -118,6 +119,19 @@ def explained(cause: str, kind: Any) -> str:
     """Msgspec's complaint in the words of the rest of the API."""
     if found := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.S):
         return f"{found[1][:200]}: unknown key. {suggestion(found[1], kind.__struct_fields__)}"
-    if found := re.fullmatch(r"Object missing required field `(.*)`", cause):
-        return f"{found[1]}: is required"
-    return re.sub(r"(.*) - at `\$\.(.*)`", r"\2: \1", cause)
+    cause, _, path = cause.removesuffix("`").partition(" - at `$.")
+    if found := re.match(r"Object missing required field `(\w+)", cause):
+        return f"{path}.{found[1]}: is required".removeprefix(".")
+    if found := re.match(r"Expected `(.+?)`(?:, got .*)?(.*)", cause):
+        kinds = " or ".join(KINDS.get(name, name) for name in found[1].split(" | ") if name != "null")
+        cause = f"must be {kinds}{found[2].replace('of length <=', 'no longer than').replace('>=', 'of at least')}"
+    elif cause.startswith("Invalid enum value"):
+        cause = f"must be {' or '.join(choices_at(path, kind))}"
+    return f"{path}: {cause}" if path else f"The body {cause}."
+
+
+def choices_at(path: str, kind: Any) -> list[str]:
+    for name in re.findall(r"[a-z_]+", path):
+        kind = get_type_hints(kind)[name]
+        kind = get_args(kind)[0] if get_origin(kind) is list else kind
+    return [f'"{choice}"' for choice in get_args(kind)]

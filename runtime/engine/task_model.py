@@ -105,7 +105,9 @@ class TaskModel:
         name = choice.connection
         if not (endpoint := self.turn.endpoints.get(name)):
             missing = f'The connection "{name}" does not exist.' if name else "The workspace has no connection."
-            raise PlatformError(f"{missing} Add it in the admin.", code="model_missing")
+            raise PlatformError(
+                f"{missing} Add it in the admin or with `agentplatform connection set`.", code="model_missing"
+            )
         if not (model := choice.name or endpoint.model):
             cause = f'Neither the agent nor the connection "{endpoint.name}" names a model.'
             raise PlatformError(cause, code="model_missing")

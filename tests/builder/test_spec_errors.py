@@ -73,6 +73,15 @@ def test_a_key_for_something_the_product_lacks_is_refused(key):
     assert refusal(**{key: []}).startswith(f"{key}: unknown key. Choose from: name, ")
 
 
+def test_an_unknown_key_hides_no_other_fault():
+    assert refusal(promt="a", history="all", model={"nmae": "m", "timeOut": 1}).splitlines() == [
+        'model.nmae: unknown key. Did you mean "name"?',
+        'model.timeOut: unknown key. Did you mean "timeout_ms"?',
+        "history: must be a whole number",
+        'promt: unknown key. Did you mean "prompt"?',
+    ]
+
+
 def test_a_fault_in_an_own_tool_has_its_path():
     assert refusal(tools=[{"name": "refund", "http": {}}]) == "tools[0].http.url: is required"
 

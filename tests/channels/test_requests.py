@@ -3,6 +3,9 @@ import json
 import pytest
 
 from builder import limits
+from builder.errors import PlatformError
+from runtime.channels.exchange import decoded
+from runtime.channels.openai.parameters import ChatRequest
 
 
 @pytest.fixture
@@ -14,12 +17,12 @@ def test_a_bad_message_is_refused_with_its_cause_and_makes_no_turn(api, chat):
     causes = {
         b"{}": "text: is required",
         b'{"text": " "}': "text: must not be empty",
-        b'{"text": 5}': "text: Expected `str`",
+        b'{"text": 5}': "text: must be text",
         b'{"text": "a\\u0000"}': "NUL",
         b'{"text": "\\ud800"}': "JSON",
         b'{"text": "\xff"}': "JSON",
         b'{"text": "a", "strem": true}': 'strem: unknown key. Did you mean "stream"?',
-        b'{"text": "a", "context": []}': "context: Expected `object",
+        b'{"text": "a", "context": []}': "context: must be a JSON object",
         b'{"text": "a", "%b": 1}' % (b"k" * 1_000_000): "unknown key",
         b'{"text": "a", "context": {"a": %b}}' % (b"[" * 100_000): "JSON",
         b"[]": "object",
@@ -30,6 +33,24 @@ def test_a_bad_message_is_refused_with_its_cause_and_makes_no_turn(api, chat):
         assert (response.status_code, len(response.text) < 500) == (400, True), body[:50]
         assert cause in response.json()["error"]["message"]
     assert len(chat.turns()) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"messages": [{"role": "robot"}]}, 'messages[0].role: must be "system" or "developer" or "user" or'),
+        ({"messages": [{}]}, "messages[0].role: is required"),
+        ({"messages": [{"role": "user", "content": 1}]}, "messages[0].content: must be text or a list"),
+        ({"max_tokens": 0}, "max_tokens: must be a whole number of at least 1"),
+        ({"stop": ["a"] * 17}, "stop: must be a list no longer than 16"),
+        ({"stream": "yes"}, "stream: must be true or false"),
+        ([], "The body must be a JSON object."),
+    ],
+)
+def test_a_value_of_the_wrong_kind_is_explained(body, message):
+    with pytest.raises(PlatformError) as error:
+        decoded(json.dumps(body).encode(), ChatRequest)
+    assert error.value.message.startswith(message)
 
 
 def test_a_message_may_be_as_long_as_the_limit(chat):
