@@ -1,14 +1,14 @@
 """A workspace's budgets and how much of them is used, for the admin and the API."""
 
-from typing import Any, cast
+from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from builder import audit
+from builder.api.base import View
 from builder.api.schema import spec_body
 from builder.caller import OWNERS_CHANGE, Caller
 from builder.models import Deployment, Environment, Workspace
@@ -45,17 +45,17 @@ def used(account: Account, budget: Budget) -> dict[str, Any]:
 
 
 @extend_schema(tags=["workspaces"], responses=OpenApiTypes.OBJECT)
-class BudgetsView(APIView):
+class BudgetsView(View):
     needs = OWNERS_CHANGE
 
     def get(self, request: Request) -> Response:
         """The workspace's `budget` and `user_budget`, and the `usage` of its own budget and of its agents'."""
-        workspace_id = cast(Caller, request.auth).workspace_id
+        workspace_id = self.caller.workspace_id
         rows = [row | {"budget": row["budget"].model_dump()} for row in usage(workspace_id)]
         return Response(current(workspace_id).model_dump() | {"usage": rows})
 
     @extend_schema(request=spec_body(Budgets))
     def put(self, request: Request) -> Response:
         """Set the workspace's budgets. One that is left out is removed."""
-        change(cast(Caller, request.auth), {key: value for key, value in dict(request.data).items() if key != "usage"})
+        change(self.caller, {key: value for key, value in dict(request.data).items() if key != "usage"})
         return self.get(request)

@@ -1,7 +1,8 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import filters, serializers
+from rest_framework import serializers
+from rest_framework.filters import SearchFilter
 
 from builder.api.base import ScopedViewSet
 from builder.audit import reading
@@ -42,10 +43,9 @@ class AuditViewSet(ScopedViewSet):
     needs = OWNERS_ONLY
     queryset = AuditEntry.objects.all()
     serializer_class = AuditEntrySerializer
-    filter_backends = [filters.SearchFilter]
+    filters = AuditFilters
+    filter_backends = [SearchFilter]
     search_fields = reading.SEARCHED
 
     def get_queryset(self) -> Any:
-        wanted = AuditFilters(data=self.request.query_params)
-        wanted.is_valid(raise_exception=True)
-        return reading.readable(self.caller).filter(**wanted.validated_data)
+        return reading.readable(self.caller)

@@ -8,6 +8,7 @@ from django.http import Http404
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.fields import empty
+from rest_framework.views import APIView
 
 from builder.api.errors import problems_of
 from builder.caller import Caller, Needs
@@ -85,13 +86,25 @@ def id_list(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.IntegerField(min_value=1, max_value=10**18), **options)
 
 
-class ScopedViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Any]):
-    lookup_value_regex = ID
+class View(APIView):
     needs = Needs()
 
     @property
     def caller(self) -> Caller:
         return cast(Caller, self.request.auth)
+
+
+class ScopedViewSet(View, mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet[Any]):
+    lookup_value_regex = ID
+    filters: type[serializers.Serializer[Any]] | None = None
+    """The parameters that narrow the list. The `source` of each is its lookup."""
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        if self.filters:
+            wanted = self.filters(data=self.request.query_params)
+            wanted.is_valid(raise_exception=True)  # A misspelt status must not pass for an empty list.
+            queryset = queryset.filter(**wanted.validated_data)
+        return super().filter_queryset(queryset)
 
     def get_queryset(self) -> Any:
         rows: Any = super().get_queryset()

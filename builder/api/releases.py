@@ -9,10 +9,9 @@ from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from builder import changes, pipeline, testing
-from builder.api.base import AgentField, ByAgentViewSet, Strict
+from builder.api.base import AgentField, ByAgentViewSet, Strict, View
 from builder.api.parsers import AgentFileParser
 from builder.api.schema import spec_body
 from builder.caller import Caller
@@ -71,7 +70,7 @@ def deploy(caller: Caller, agent: Agent, environment: str, version: int | None, 
     return pipeline.wait(pipeline.deploy(caller, agent, environment, numbered(agent, version), Terms.parse(terms)))
 
 
-class ApplyView(APIView):
+class ApplyView(View):
     parser_classes = [AgentFileParser]
 
     @extend_schema(
@@ -90,12 +89,11 @@ class ApplyView(APIView):
 
         An unchanged file makes no new version.
         """
-        caller: Any = request.auth
         query = {key: value for key, value in request.query_params.items() if key != "workspace"}
         wanted = ApplySerializer(data=query).checked()
         content: Any = request.data or b"{}"
-        found, environment = reading.read(caller, content, wanted.pop("slug")), wanted.pop("environment")
-        job = found.apply(caller, environment, Terms.parse(wanted))
+        found, environment = reading.read(self.caller, content, wanted.pop("slug")), wanted.pop("environment")
+        job = found.apply(self.caller, environment, Terms.parse(wanted))
         return Response(OutcomeSerializer(pipeline.wait(job)).data)
 
 

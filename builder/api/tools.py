@@ -7,12 +7,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from builder.api.base import Strict
+from builder.api.base import Strict, View
 from builder.api.parsers import JsonParser
 from builder.caller import Caller
-from builder.errors import NotFound, PlatformError
+from builder.errors import PlatformError
 from builder.importers.openapi import document, operations
 from builder.models import Agent
 from builder.roles import RoleDraft
@@ -36,9 +35,7 @@ class RoleSerializer(Strict):
 
 
 def draft_of(caller: Caller, slug: str, wanted: dict[str, Any]) -> RoleDraft:
-    if not (agent := Agent.objects.within(caller.workspace_id).filter(slug=slug).first()):
-        raise NotFound(f'There is no agent "{slug}".')
-    return RoleDraft.find(agent, wanted["member"], wanted["task"])
+    return RoleDraft.find(Agent.named(caller.workspace_id, slug), wanted["member"], wanted["task"])
 
 
 class ImportSerializer(RoleSerializer):
@@ -81,7 +78,7 @@ def operations_in(request: Request) -> dict[str, operations.Operation]:
     return operations.operations_of(source)
 
 
-class OperationsView(APIView):
+class OperationsView(View):
     parser_classes = [OpenApiParser]
 
     @extend_schema(request=DOCUMENT, responses=OperationsSerializer, tags=["tools"])
@@ -90,22 +87,21 @@ class OperationsView(APIView):
         return Response(OperationsSerializer({"operations": operations_in(request).values()}).data)
 
 
-class ImportView(APIView):
+class ImportView(View):
     parser_classes = [OpenApiParser]
 
     @extend_schema(request=DOCUMENT, parameters=[ImportSerializer], responses={201: ImportedSerializer}, tags=["tools"])
     def post(self, request: Request, slug: str) -> Response:
         """Add operations of an OpenAPI document to the agent's draft, as HTTP tools."""
-        caller = cast(Caller, request.auth)
         query = {key: ",".join(values) for key, values in request.query_params.lists() if key != "workspace"}
         wanted = ImportSerializer(data=query).checked()
-        draft, found, names = draft_of(caller, slug, wanted), operations_in(request), as_names(wanted["operations"])
-        warnings = []
+        draft, found = draft_of(self.caller, slug, wanted), operations_in(request)
+        names, warnings = as_names(wanted["operations"]), []
         if names == ["*"]:
             names = [name for name, each in found.items() if not each.obstacle]
             warnings = [f"{name} is left out. {each.obstacle}" for name, each in found.items() if each.obstacle]
         secrets = dict(pair.rsplit(":", 1) for pair in as_names(wanted["secrets"]))
-        draft.add_tools(caller, tools := operations.tools_of(found, names, wanted["address"], secrets))
+        draft.add_tools(self.caller, tools := operations.tools_of(found, names, wanted["address"], secrets))
         warnings += [f"{name}: {note}" for name in names for note in found[name].notes]
         warnings += [f'There is no secret "{name}" yet.' for name in draft.missing_secrets(tools)]
         return Response({"tools": [tool.dump() for tool in tools], "warnings": warnings}, 201)

@@ -3,7 +3,7 @@ from typing import Any
 from django.db import models, transaction
 from django.utils import timezone
 
-from builder.errors import Invalid, Problem
+from builder.errors import Invalid, NotFound, Problem
 from builder.fields import JsonText
 from builder.models.workspaces import Stageable
 from builder.spec.agent import WIZARD, Profile
@@ -27,6 +27,14 @@ class Agent(Stageable):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def named(cls, workspace_id: int, slug: str) -> Agent:
+        """Raises `NotFound`."""
+        agent: Agent | None = cls.objects.within(workspace_id).filter(slug=slug).first()
+        if not agent:
+            raise NotFound(f'There is no agent "{slug}".')
+        return agent
 
     @property
     def profile(self) -> Profile:

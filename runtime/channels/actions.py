@@ -1,4 +1,4 @@
-"""Approvals and side effects in the API, for staff. Deciding an approval runs its turn, so that is in `http`."""
+"""Approvals and side effects in the API, for staff. Deciding an approval runs its turn, so that is in `endpoints`."""
 
 from typing import Any
 
@@ -56,12 +56,8 @@ class SideEffectFilters(Filters):
 
 
 class CallViewSet(ScopedViewSet):
-    filters: type[Filters]
-
-    def filter_queryset(self, queryset: Any) -> Any:
-        wanted = self.filters(data=self.request.query_params)
-        wanted.is_valid(raise_exception=True)  # A misspelt status must not pass for an empty inbox.
-        return queryset.filter(**wanted.validated_data).select_related("conversation__agent")
+    def get_queryset(self) -> Any:
+        return super().get_queryset().select_related("conversation__agent")
 
 
 @extend_schema(tags=["approvals"])

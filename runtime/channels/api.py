@@ -14,7 +14,7 @@ from rest_framework.response import Response
 
 from builder import limits
 from builder.api.authentication import CallerAuthentication
-from builder.api.base import Strict
+from builder.api.base import Strict, View
 from builder.caller import Caller
 from builder.models import TRIAL
 from runtime.channels import callers
@@ -22,7 +22,6 @@ from runtime.console import feedback
 from runtime.console.criteria import Criteria
 from runtime.models import Conversation, Feedback, Turn
 from runtime.turns import permissions
-from runtime.turns.programs import program_of
 
 
 class AnyCallerAuthentication(CallerAuthentication):
@@ -87,7 +86,7 @@ MINE = OpenApiParameter("mine", bool, description="Only the caller's own, and on
 
 @extend_schema(tags=["conversations"])
 @extend_schema_view(list=extend_schema(parameters=[Criteria, MINE]))
-class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
+class ConversationViewSet(View, viewsets.ReadOnlyModelViewSet[Conversation]):
     """The conversations that the caller may read."""
 
     queryset = Conversation.objects.none()
@@ -96,11 +95,6 @@ class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
     permission_classes = []
     pagination_class = NewestFirst
     lookup_value_regex = "[0-9a-f]+"
-
-    @property
-    def caller(self) -> Caller:
-        assert isinstance(self.request.auth, Caller)
-        return self.request.auth
 
     def get_serializer_context(self) -> dict[str, Any]:
         return {"for_visitor": isinstance(self.request.auth, Caller) and self.caller.kind == "visitor"}
@@ -124,12 +118,7 @@ class ConversationViewSet(viewsets.ReadOnlyModelViewSet[Conversation]):
         """The conversation's turns, oldest first, 50 a page."""
         pages = OldestFirst()
         rows = Turn.objects.filter(conversation=self.get_object()).only("number", "version_id", "data")
-        records = [
-            turn.record.for_visitor(program_of(turn.version_id).spec.fallback)
-            if self.caller.kind == "visitor"
-            else turn.record
-            for turn in pages.paginate_queryset(rows, request) or []
-        ]
+        records = [permissions.record_for(self.caller, turn) for turn in pages.paginate_queryset(rows, request) or []]
         return Response({"results": msgspec.to_builtins(feedback.fill_in(pk, records)), "next": pages.get_next_link()})
 
     @extend_schema(request=RatingSerializer, responses=RatingSerializer)

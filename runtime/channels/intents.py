@@ -1,4 +1,4 @@
-"""Intents in the API, and reading a managed conversation. Writing to one runs a turn, so that is in `http`."""
+"""Intents in the API, and reading a managed conversation. Writing to one runs a turn, so that is in `endpoints`."""
 
 from typing import Any
 
@@ -7,10 +7,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from builder.api.base import SLUG, AgentField, EditableViewSet, Strict
-from builder.caller import Caller
+from builder.api.base import SLUG, AgentField, EditableViewSet, Strict, View
 from builder.errors import Conflict
 from runtime.channels.api import AnyCallerAuthentication, ConversationSerializer
 from runtime.models import Intent
@@ -49,12 +47,11 @@ class IntentViewSet(EditableViewSet):
     lookup_value_regex = SLUG
 
 
-class ManagedConversationView(APIView):
+class ManagedConversationView(View):
     authentication_classes = [AnyCallerAuthentication]
     permission_classes = []
 
     @extend_schema(tags=["managed"], operation_id="managed_conversation", responses=ConversationSerializer)
     def get(self, request: Request, intent: str, user: str) -> Response:
         """The user's open conversation under this intent, or else their last."""
-        assert isinstance(request.auth, Caller)
-        return Response(ConversationSerializer(managed.conversation_of(request.auth, intent, user)).data)
+        return Response(ConversationSerializer(managed.conversation_of(self.caller, intent, user)).data)

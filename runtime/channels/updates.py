@@ -13,7 +13,6 @@ from runtime.channels.exchange import Exchange
 from runtime.engine.records import TurnRecord
 from runtime.models import Turn
 from runtime.turns import database, permissions
-from runtime.turns.programs import program_of
 
 POLL_SECONDS = 0.4
 TURNS_AT_ONCE = 50
@@ -58,10 +57,5 @@ def read(caller: Caller, conversation_id: str, after: int) -> Updates:
     for status, takeover, finished in found:
         new = Turn.objects.filter(conversation_id=conversation_id, number__gt=after, number__lt=finished)
         turns = new.only("version_id", "data")[:TURNS_AT_ONCE] if finished > after + 1 else []
-        return Updates(status, takeover or None, [shown(caller, turn) for turn in turns])
+        return Updates(status, takeover or None, [permissions.record_for(caller, turn) for turn in turns])
     raise NotFound("There is no such conversation.")
-
-
-def shown(caller: Caller, turn: Turn) -> TurnRecord:
-    fallback = permissions.fallback_for(caller, program_of(turn.version_id))
-    return turn.record if fallback is None else turn.record.for_visitor(fallback)

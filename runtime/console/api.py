@@ -1,6 +1,6 @@
 """The console's endpoints: figures, exports, and feedback for staff."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.http.response import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -8,11 +8,10 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from builder import limits
-from builder.api.base import ScopedViewSet, Strict
-from builder.caller import OPERATORS_CHANGE, Caller
+from builder.api.base import ScopedViewSet, Strict, View
+from builder.caller import OPERATORS_CHANGE
 from runtime.console import export, feedback, teaching
 from runtime.console.criteria import Criteria
 from runtime.console.figures import Figures, Scope
@@ -50,17 +49,17 @@ class FiguresSerializer(serializers.Serializer[Any]):
     agents = AgentFiguresSerializer(many=True, help_text="The busiest first.")
 
 
-class FiguresView(APIView):
+class FiguresView(View):
     @extend_schema(tags=["console"], parameters=[Scope], responses=FiguresSerializer)
     def get(self, request: Request) -> Response:
         """What the home page charts."""
-        figures = Figures(cast(Caller, request.auth).workspace_id, request.query_params)
+        figures = Figures(self.caller.workspace_id, request.query_params)
         series = [{"start": start, "figures": sums} for start, sums in figures.series.items()]
         agents = [{"agent": slug, "figures": sums} for slug, _, sums in figures.agents]
         return Response(FiguresSerializer({"total": figures.total, "series": series, "agents": agents}).data)
 
 
-class ExportView(APIView):
+class ExportView(View):
     @extend_schema(
         tags=["conversations"],
         operation_id="conversations_export",
@@ -69,7 +68,7 @@ class ExportView(APIView):
     )
     def get(self, request: Request, kind: str) -> HttpResponseBase:
         """The conversations that the filters leave: `jsonl` has a line for each, `csv` a row for each turn."""
-        return export.of_conversations(cast(Caller, request.auth), Criteria(request.query_params), kind)
+        return export.of_conversations(self.caller, Criteria(request.query_params), kind)
 
 
 class RightAnswerSerializer(Strict):
@@ -85,12 +84,12 @@ class TaughtSerializer(serializers.Serializer[Any]):
     warning = serializers.CharField(help_text="Why the live agent cannot find it yet. Empty if it can.")
 
 
-class TeachView(APIView):
+class TeachView(View):
     @extend_schema(tags=["console"], request=RightAnswerSerializer, responses={201: TaughtSerializer})
     def post(self, request: Request, id: str, number: str) -> Response:
         """Add the right answer to this turn to the agent's knowledge. An agent without a base gets one."""
         given = RightAnswerSerializer(data=request.data).checked()
-        taught = teaching.teach(cast(Caller, request.auth), id, int(number), **given)
+        taught = teaching.teach(self.caller, id, int(number), **given)
         return Response(TaughtSerializer(taught).data, 201)
 
 

@@ -8,7 +8,6 @@ from django.db.models import QuerySet, Sum
 from django.utils import timezone
 from rest_framework import serializers
 
-from builder.errors import NotFound
 from builder.models import TRIAL, Agent, Environment
 from runtime.console.queries import Query
 from runtime.models import Tally
@@ -104,9 +103,8 @@ class Figures:
         )
         self.agent = None
         if slug := self.wanted.get("agent"):
-            if not (agent := Agent.objects.within(workspace_id).filter(slug=slug).first()):
-                raise NotFound(f'There is no agent "{slug}".')
-            self.agent, tallies = agent, tallies.filter(agent=agent)
+            self.agent = Agent.named(workspace_id, slug)
+            tallies = tallies.filter(agent=self.agent)
         if "environment" in self.wanted:
             tallies = tallies.filter(environment=self.wanted["environment"])
         self.total = Sums()

@@ -10,12 +10,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
-from rest_framework.views import APIView
 
-from builder.api.base import AgentField, ByAgentViewSet
+from builder.api.base import AgentField, ByAgentViewSet, View
 from builder.api.schema import spec_body
-from builder.caller import Caller
-from builder.errors import NotFound
 from builder.models import Agent, Canary
 from builder.spec.tests import Expectation, Test
 from runtime.evaluation import canaries, cases, playground
@@ -43,15 +40,15 @@ class CanaryViewSet(ByAgentViewSet):
     serializer_class = CanarySerializer
 
 
-class TraceView(APIView):
+class TraceView(View):
     @extend_schema(operation_id="turn_trace", tags=["conversations"], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, conversation: str, number: int) -> Response:
         """A finished turn's `steps`: the rules that fired, each model request, tools, handoffs and texts."""
-        turn = permissions.readable_turn(cast(Caller, request.auth), conversation, number)
+        turn = permissions.readable_turn(self.caller, conversation, number)
         return Response({"steps": turn.trace_steps()})
 
 
-class NewTestView(APIView):
+class NewTestView(View):
     @extend_schema(
         operation_id="turn_to_test",
         tags=["conversations"],
@@ -60,18 +57,15 @@ class NewTestView(APIView):
     )
     def post(self, request: Request, conversation: str, number: int) -> Response:
         """Add the conversation up to this turn to the draft's tests. The body says what its answer should be like."""
-        caller, expect = cast(Caller, request.auth), cast(dict[str, Any], request.data)
-        return Response(cases.add(caller, permissions.readable_turn(caller, conversation, number), expect).dump(), 201)
+        turn = permissions.readable_turn(self.caller, conversation, number)
+        return Response(cases.add(self.caller, turn, cast(dict[str, Any], request.data)).dump(), 201)
 
 
-class PlaygroundView(APIView):
+class PlaygroundView(View):
     @extend_schema(operation_id="agents_playground", tags=["agents"], request=None, responses={204: None})
     def post(self, request: Request, slug: str) -> Response:
         """Serve the draft as it is now to conversations in the environment `trial`. Their side effects are mocked."""
-        caller = cast(Caller, request.auth)
-        if not (agent := Agent.objects.within(caller.workspace_id).filter(slug=slug).first()):
-            raise NotFound(f'There is no agent "{slug}".')
-        playground.serve_draft(caller, agent)
+        playground.serve_draft(self.caller, Agent.named(self.caller.workspace_id, slug))
         return Response(status=204)
 
 

@@ -84,11 +84,7 @@ class NoticeViewSet(ScopedViewSet):
     queryset = Notice.objects.all()
     serializer_class = NoticeSerializer
     lookup_value_regex = "[0-9a-f]+"
-
-    def filter_queryset(self, queryset: Any) -> Any:
-        wanted = NoticeFilters(data=self.request.query_params)
-        wanted.is_valid(raise_exception=True)
-        return queryset.filter(**wanted.validated_data)
+    filters = NoticeFilters
 
     @extend_schema(request=None)
     @action(["POST"], detail=True)

@@ -1,6 +1,6 @@
 """An end user's data, and the retention in force."""
 
-from typing import Any, cast
+from typing import Any
 
 from django.http.response import HttpResponseBase
 from django.urls import path
@@ -9,9 +9,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from builder.caller import Caller
+from builder.api.base import View
 from builder.models import Agent
 from runtime.privacy import retention
 from runtime.privacy.end_users import NEEDS, EndUser, Who
@@ -29,12 +28,8 @@ class PolicySerializer(serializers.Serializer[Any]):
     held = serializers.IntegerField(source="held.count", help_text="Overdue conversations in which something waits.")
 
 
-class PrivacyView(APIView):
+class PrivacyView(View):
     needs = NEEDS
-
-    @property
-    def caller(self) -> Caller:
-        return cast(Caller, self.request.auth)
 
 
 @extend_schema(tags=["privacy"], parameters=[Who], responses={200: HeldSerializer})

@@ -11,8 +11,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from builder.api.base import Strict
-from builder.caller import OPERATORS_CHANGE, Caller
+from builder.api.base import Strict, View
+from builder.caller import OPERATORS_CHANGE
 from runtime.channels.actions import CallSerializer, CallViewSet, Filters
 from runtime.models import FollowUp, Takeover
 from runtime.staff import follow_ups, takeovers
@@ -83,14 +83,9 @@ class FollowUpViewSet(CallViewSet):
 
 
 @extend_schema(tags=["staff"], parameters=[OpenApiParameter("id", str, OpenApiParameter.PATH)])
-class AnsweringViewSet(viewsets.ViewSet):
+class AnsweringViewSet(View, viewsets.ViewSet):
     needs = OPERATORS_CHANGE
     lookup_value_regex = "[0-9a-f]+"
-
-    @property
-    def caller(self) -> Caller:
-        assert isinstance(self.request.auth, Caller)
-        return self.request.auth
 
     @extend_schema(request=StaffSerializer, responses={204: None})
     @action(["POST"], detail=True, url_path="take-over")

@@ -7,6 +7,7 @@ from builder.errors import Conflict, Forbidden, NotFound, PlatformError, Unauthe
 from builder.models import TRIAL, Agent, Environment
 from builder.spec.agent import WIZARD
 from runtime.engine.program import Program
+from runtime.engine.records import TurnRecord
 from runtime.models import Conversation, Turn
 from runtime.turns import sql
 from runtime.turns.programs import program_of
@@ -91,3 +92,10 @@ def check_visitor(caller: Caller, program: Program) -> None:
 
 def fallback_for(caller: Caller, program: Program) -> str | None:
     return program.spec.fallback if caller.kind == "visitor" else None
+
+
+def record_for(caller: Caller, turn: Turn) -> TurnRecord:
+    """As much of a stored turn as the caller may see."""
+    return (
+        turn.record.for_visitor(program_of(turn.version_id).spec.fallback) if caller.kind == "visitor" else turn.record
+    )

@@ -1,13 +1,12 @@
-from typing import Any, cast
+from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
+from builder.api.base import View
 from builder.api.tools import RoleSerializer, draft_of
-from builder.caller import Caller
 from builder.errors import Invalid, Problem
 from builder.spec.base import suggestion
 lazy from runtime.workbench.trying import Bench
@@ -25,12 +24,12 @@ class TriedSerializer(serializers.Serializer[Any]):
     milliseconds = serializers.IntegerField()
 
 
-class TryView(APIView):
+class TryView(View):
     @extend_schema(request=TrySerializer, responses=TriedSerializer, tags=["tools"])
     def post(self, request: Request, slug: str, name: str) -> Response:
         """Run a tool of the agent's draft once. It really runs, and asks for no approval."""
         wanted = TrySerializer(data=request.data).checked()
-        bench, bound = Bench(draft_of(cast(Caller, request.auth), slug, wanted), name), wanted["bound"]
+        bench, bound = Bench(draft_of(self.caller, slug, wanted), name), wanted["bound"]
         for path in bound.keys() - bench.bindings:
             raise Invalid(Problem(("bound", path), f"the tool does not use it. {suggestion(path, bench.bindings)}"))
         if not bench.spec.reads and not wanted["confirm"]:
