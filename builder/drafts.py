@@ -41,6 +41,12 @@ def packages_of(agent: Agent) -> list[PackageSpec] | None:
     return None
 
 
+def is_draft(agent: Agent, spec: AgentSpec) -> bool:
+    with suppress(Invalid):
+        return spec_of(agent) == spec
+    return False
+
+
 def exported(agent: Agent, environment: str | None = None) -> tuple[AgentSpec, Version | None]:
     """What is live in the environment. With none named: in production, or else in test, or else the draft."""
     live = {each.environment: each.version for each in agent.deployments.all()}
@@ -127,7 +133,9 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
     default = next((connection for connection in connections.values() if connection.is_default), None)
     for path, model in models_with_paths(spec):
         if model.connection and model.connection not in connections:
-            hint = suggestion(model.connection, connections) or "Add it with `agentplatform connection set`."
+            hint = (
+                suggestion(model.connection, connections) or "Add it in the admin, or run: agentplatform connection set"
+            )
             raise Invalid(Problem((*path, "connection"), f'there is no connection "{model.connection}". {hint}'))
         if not (connection := connections.get(model.connection, default)):
             warnings.append("The workspace has no connection yet, so the model cannot answer until you add one.")
@@ -135,7 +143,9 @@ def check(workspace_id: int, spec: AgentSpec) -> list[str]:
             raise Invalid(Problem((*path, "name"), f'is required: the connection "{connection}" has no default model'))
     stored = Secret.objects.within(workspace_id).values_list("name", flat=True)
     for name in (name for transport in spec.transports() for name in secrets_in(transport) if name not in stored):
-        warnings.append(f'There is no secret "{name}" yet. Add it in the admin or with `agentplatform secret set`.')
+        warnings.append(
+            f'There is no secret "{name}" yet. Add it in the admin, or run: agentplatform secret set {name}'
+        )
     warnings += [f'The tool "{tool.name}" is a mock: its results are made up.' for tool in spec.tools() if tool.mock]
     warnings += (warning for task in spec.steps(LlmStep) for warning in empty_mentions(task))
     warnings += idle_expectations(spec)

@@ -19,6 +19,7 @@ packages:
             label: Provider
             step: 0
             text: Which provider should run your agent's model?
+            hint: The model is the AI that writes its answers. Choose the company where you have an account.
 
           - name: baseUrl
             label: Address
@@ -59,7 +60,7 @@ packages:
             step: 4
             kind: secret
             text: Enter the API key you would like to use
-            hint: It is stored encrypted and never shown again.
+            hint: You find it in your account with the provider. It is stored encrypted and never shown again.
             depends_on: provider, baseUrl, location
 
           - name: modelName
@@ -72,7 +73,7 @@ packages:
             label: Temperature
             step: 6
             text: What temperature would you like to set?
-            hint: From 0 (steady) to 1 (varied).
+            hint: How much its wording varies, from 0 (steady) to 1 (varied). For support, 0.2 is good.
             quick_replies: ["0.2", "0.7", {label: The model's default, value: default}]
 
           - name: timeout
@@ -89,6 +90,7 @@ packages:
             label: Built-in tools
             step: 8
             text: Would you like to enable built-in tools?
+            hint: Tools let it calculate, search the web and so on. Documents and your own systems come afterwards.
             quick_replies:
               - {label: "Yes, enable tools", value: "true"}
               - {label: "No, just simple chat", value: "false"}
@@ -114,6 +116,7 @@ packages:
             label: History
             step: 10
             text: How many conversation turns to include in context?
+            hint: How far back it remembers within a chat. A turn is one message and its answer; more of them cost more.
             quick_replies:
               - {label: 10 turns (recommended), value: "10"}
               - {label: 20 turns, value: "20"}
@@ -151,7 +154,7 @@ packages:
 
                 - [Chat with {{ properties.agentName | escape_markdown }}]({{ properties.chatUrl }})
                 - [Add documents for it to answer from]({{ properties.documentsUrl }})
-                - [Refine it in the admin]({{ properties.adminUrl }})
+                - [Refine it in the admin]({{ properties.adminUrl }}), where you add tools and put it on your site
                 - [Managed agent API]({{ properties.apiDocsUrl }}): `{{ properties.managedUrl }}`
 
                 To call it from a program, [create an API key]({{ properties.keysUrl }}) or ask an owner for one, put it in `AGENTPLATFORM_KEY` and run:

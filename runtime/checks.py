@@ -14,7 +14,7 @@ def missing_parts(workspace_id: int, spec: AgentSpec) -> Iterator[str]:
     bases = KnowledgeBase.objects.within(workspace_id).values_list("name", flat=True)
     for name in (each.base for task in spec.steps(LlmStep) for role in task.roles for each in role.knowledge):
         if name not in bases:
-            hint = suggestion(name, bases) or "Add it in the admin or with `agentplatform knowledge add`."
+            hint = suggestion(name, bases) or f"Add it in the admin, or run: agentplatform knowledge add {name} PATH"
             yield f'There is no knowledge base "{name}" yet. {hint}'
     for name in (tool.mcp.server for tool in spec.tools() if tool.mcp):
         if name and name not in local_servers.configured():

@@ -14,7 +14,7 @@ from builder.admin.current import caller_of
 from builder.admin.forms.agents import AgentForm, NewAgentForm, UploadForm, first_task
 from builder.admin.site import site
 from builder.caller import BUILDERS_ONLY
-from builder.errors import PlatformError
+from builder.errors import Conflict, PlatformError
 from builder.importers import reading
 from builder.models import Agent, Deployment, Environment
 
@@ -71,8 +71,11 @@ class AgentAdmin(ScopedAdmin):
     def page_context(self, request: HttpRequest, row: Agent | None) -> dict[str, Any]:
         # A form that failed may have left its name on `row`, and the overview shows what is saved.
         saved = overview.of(self.get_object(request, str(row.pk))) if row else {}
-        names = vocabulary.of(row, first_task(row)) if row else {}
-        return {"show_save_and_continue": False, "vocabulary": names, **saved}
+        said = {str(message) for message in messages.get_messages(request)}  # A deploy gives the same warnings.
+        saved["faults"] = [fault for fault in saved.get("faults", []) if fault not in said]
+        task = first_task(row) if row else None
+        names = vocabulary.of(row, task) if row else {}
+        return {"show_save_and_continue": False, "vocabulary": names, "has_task": bool(task), **saved}
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         form.store()
@@ -102,6 +105,7 @@ class AgentAdmin(ScopedAdmin):
             path("upload/", site.admin_view(self.upload, needs=BUILDERS_ONLY), name="builder_agent_upload"),
             self.row_path("download", self.download, "GET"),
             self.row_path("changes", self.changes, "GET"),
+            self.row_path("discard", self.discard, "POST"),
             self.row_path("rollback", self.roll_back, "POST"),
             self.row_path("promote", self.promote, "POST"),
             self.row_path("undeploy", self.undeploy, "POST"),
@@ -139,10 +143,18 @@ class AgentAdmin(ScopedAdmin):
         shown = changes.shown(live, drafts.spec_of(agent))
         return self.page(request, "admin/releases/draft_changes.html", agent, title=title, changes=shown)
 
+    def discard(self, request: HttpRequest, agent: Agent) -> HttpResponse:
+        live, version = drafts.exported(agent, request.POST.get("environment"))
+        if not version:
+            raise Conflict(f'"{agent}" is not deployed, so there is no version to go back to.')
+        return self.done(request, drafts.save(agent, live), f"The draft is the same as version {version.number} again.")
+
     def roll_back(self, request: HttpRequest, agent: Agent) -> HttpResponse:
         environment = request.POST.get("environment", "")
         version = releasing.roll_back(caller_of(request), agent, environment, request.GET.get("seen", ""))
         messages.success(request, f"Rolled back. Version {version.number} is live in {environment}.")
+        if not drafts.is_draft(agent, version.spec):
+            messages.warning(request, "The draft is unchanged. Correct it or discard it before you deploy again.")
         return redirect(display.url_of(agent))
 
     def promote(self, request: HttpRequest, agent: Agent) -> HttpResponse:

@@ -13,6 +13,7 @@ from builder.admin.site import site
 from builder.audit import reading
 from builder.caller import OWNERS_ONLY
 from builder.models import AuditEntry
+from builder.templatetags.times import local_time
 
 CHOICES_IN_FILTER = 30
 ENTRIES_FOR_CHOICES = 2_000
@@ -69,9 +70,9 @@ class AuditAdmin(RecordAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    @admin.display(description="When (UTC)", ordering="id")
+    @admin.display(ordering="id")
     def when(self, entry: AuditEntry) -> str:
-        return f"{entry.created_at:%F %T}"
+        return local_time(entry.created_at)
 
     def what(self, entry: AuditEntry) -> str:
         parts = (capfirst(entry.action), entry.kind, entry.subject, entry.detail)

@@ -132,8 +132,8 @@ class SecretAdmin(ScopedAdmin):
 @admin.register(PrivateOrigin, site=site)
 class PrivateOriginAdmin(RecordAdmin):
     about = "Addresses that this workspace may reach even if they are inside your network. Delete one to revoke that."
-    when_empty = "An address is allowed when an administrator saves a connection to it."
-    when_deleted = "If the address is private, connections to it stop working until an administrator saves one again."
+    when_empty = "An address is allowed when an administrator saves a connection, tool, notice or web page with it."
+    when_deleted = "If the address is private, requests to it fail until an administrator saves it again."
     list_display = ["origin", "allowed"]
     list_display_links = None
     ordering = ["origin"]

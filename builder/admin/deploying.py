@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
@@ -19,24 +20,26 @@ CANARY = "canary"
 """A button's value, in place of an environment."""
 
 
-def deploy(request: HttpRequest, agent: Agent, target: str, version: Version | None = None) -> HttpResponse:
-    """Leads to the run of its tests if there are any, since those take a while, and otherwise to the agent."""
+def deploy(
+    request: HttpRequest, agent: Agent, target: str, version: Version | None = None, then: str = ""
+) -> HttpResponse:
+    """Leads to the run of its tests if there are any, since those take a while. Otherwise to `then`, or the agent."""
     percent = request.POST.get("_percent") or "missing" if target == CANARY else None
     try:
         terms = Terms.parse({"note": request.POST.get("_note", "").strip(), "canary": percent})
         job = pipeline.deploy(caller_of(request), agent, Environment.PRODUCTION if percent else target, version, terms)
-        return follow(request, job)
+        return follow(request, job, then)
     except PlatformError as error:
         messages.error(request, f"Not deployed. {error.message}")
-    return redirect(url_of(agent))
+    return redirect(then or url_of(agent))
 
 
-def follow(request: HttpRequest, job: Job) -> HttpResponse:
+def follow(request: HttpRequest, job: Job, then: str = "") -> HttpResponse:
     """Raises `PlatformError` if the job fails."""
     if testing.STAGE in job.stages:
         return redirect("admin:builder_evaluation_change", job.pk)
     announce(request, pipeline.wait(job))
-    return redirect("admin:builder_agent_change", job.agent_id)
+    return redirect(then or reverse("admin:builder_agent_change", args=[job.agent_id]))
 
 
 def announce(request: HttpRequest, job: Job) -> None:

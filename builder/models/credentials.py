@@ -38,9 +38,6 @@ def check_local_model(caller: Caller, model: str) -> None:
         raise PlatformError(f"There is no folder {model}.")
 
 
-SAVING_A_CONNECTION = "saving a connection to it, in the admin or with `agentplatform connection set`"
-
-
 class PrivateOrigin(Scoped):
     """The operator's leave for a workspace to reach one origin, even if its address is private."""
 
@@ -57,7 +54,7 @@ class PrivateOrigin(Scoped):
         return cls.objects.within(workspace_id).filter(origin=addresses.origin_of(url)).exists()
 
     @classmethod
-    def check_reach(cls, caller: Caller, url: str, by: str = SAVING_A_CONNECTION) -> None:
+    def check_reach(cls, caller: Caller, url: str, by: str = "saving this themselves") -> None:
         """Say early what the outbound client would refuse. It looks the host up, so keep it out of transactions."""
         if not caller.is_operator and not cls.allows(caller.workspace_id, url) and addresses.resolves_privately(url):
             raise PlatformError(

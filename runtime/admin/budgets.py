@@ -23,6 +23,10 @@ class BudgetForm(forms.Form):
     dollars = forms.CharField(required=False, label="US dollars", widget=forms.TextInput({"inputmode": "decimal"}))
     per = forms.ChoiceField(choices={"day": "Day", "week": "Week", "month": "Month"})
 
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        value = super().get_initial_for_field(field, field_name)
+        return f"{value:.15g}" if isinstance(value, float) else value
+
     def clean(self) -> Any:
         """The budget's data, which is empty for none."""
         given = {name: value for name, value in self.cleaned_data.items() if value}

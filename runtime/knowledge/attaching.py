@@ -1,11 +1,13 @@
 """The knowledge base of an agent, and giving one to an agent that has none."""
 
+from contextlib import suppress
+
 from django.db import transaction
 
 from builder import drafts
 from builder.caller import Caller
-from builder.errors import PlatformError
-from builder.models import Agent
+from builder.errors import Invalid, PlatformError
+from builder.models import Agent, LangChainTask
 from builder.models.agents import free_name
 from builder.roles import tasks_of
 from builder.spec.llm import LlmStep
@@ -39,3 +41,14 @@ class Attachment:
             self.task.take(LlmStep.parse({**self.task.data, "knowledge": [Knowledge(base=base.name).dump()]}))
             self.task.save()
         return base
+
+
+def agents_using(base: KnowledgeBase) -> list[Agent]:
+    """Those whose draft searches it."""
+    tasks = LangChainTask.objects.within(base.workspace_id).filter(config__icontains=base.name)
+    agents = []
+    for task in tasks.filter(package__agent__archived_at=None).select_related("package__agent"):
+        with suppress(Invalid):
+            if any(used.base == base.name for role in LlmStep.parse(task.data).roles for used in role.knowledge):
+                agents.append(task.package and task.package.agent)
+    return [agent for agent in dict.fromkeys(agents) if agent]

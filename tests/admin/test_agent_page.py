@@ -159,3 +159,26 @@ def test_deployments_are_added_changed_and_deleted(builder, deploy):
     assert live(agent) == {"production": 2, "test": 1}
     submit(builder, f"/admin/builder/deployment/{test.pk}/delete/")
     assert live(agent) == {"production": 2}
+
+
+def test_after_a_rollback_the_bad_change_can_be_discarded_from_the_draft(builder, deploy, connection):
+    good = drafts.spec_of(agent := deploy(prompt="Be kind."))
+    submit(builder, url_of(agent), prompt="Be rude.", _deploy="production")
+    assert "The draft is unchanged" in news_of(press(builder, agent, "rollback", environment="production"))
+    assert "The draft has other changes" in builder.get(widget := url_of(agent).replace("change", "widget")).text
+    assert "same as version 1 again" in news_of(press(builder, agent, "discard", environment="production"))
+    assert (drafts.spec_of(agent), live(agent)) == (good, {"production": 1})
+    assert "The draft has other changes" not in builder.get(widget).text
+
+
+def test_a_warning_shows_once_after_a_deploy(builder, greeter):
+    for page in (submit(builder, url_of(greeter), _deploy="test"), builder.get(url_of(greeter))):
+        assert page.text.count("or run: agentplatform secret set shop") == 1
+
+
+def test_the_widget_page_makes_the_agent_public_and_leads_to_the_run_of_its_tests(server, builder, deploy, connection):
+    agent = deploy(tests=["hi"])
+    widget = url_of(agent).replace("change", "widget")
+    page = submit(builder, widget, origins="shop.example.com", access="public", _deploy="")
+    assert "1 of 1 tests passed" in page.text
+    assert "The widget is live" in builder.get(widget).text

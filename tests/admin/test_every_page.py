@@ -26,6 +26,7 @@ from runtime.models import Intent, Recipient, Remembered
 from tests.admin.pages import RULES_AGENT
 
 POST_ONLY = ("deploy", "undeploy", "duplicate", "archive", "restore", "end", "rollback", "promote", "override")
+POST_ONLY += ("discard",)
 RECORDS = ("Version", "Evaluation", "Canary")
 FOR_OPERATORS = [User, Workspace, PrivateOrigin]
 MODELS = [pytest.param(kind, id=kind.__name__) for kind in site._registry]

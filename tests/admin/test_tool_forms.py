@@ -167,10 +167,10 @@ def test_steps_and_mentions_follow_a_new_name_and_a_step_goes_with_its_tool(buil
     ("fields", "place", "words"),
     [
         ({"name": "stock"}, "__all__", 'The agent has two tools called "stock"'),
-        ({"name": "re fund"}, "__all__", "This tool needs a name of at most 64 letters"),
+        ({"name": "re/fund"}, "__all__", "This tool needs a name of at most 64 letters"),
         ({"http_url": "shop.example"}, "http_url", "Must start with http://"),
         ({"http_url": SHOP + "/{ordr}"}, "__all__", 'Did you mean "order"?'),
-        ({"http_url": "http://127.0.0.1:10"}, "__all__", "is a private address"),
+        ({"http_url": "http://127.0.0.1:10"}, "__all__", "An administrator can allow it by saving this themselves"),
         ({"http_headers": '{"Host": {"text": "x"}}'}, "http_headers", 'Header "Host": is not a header'),
         ({"bind": '{"customer": "user.name"}'}, "bind", 'Bound argument "customer": must be user.id'),
         ({"parameters": '[{"name": "a"}, {"name": "a"}]'}, "parameters", 'two arguments called "a"'),
@@ -184,6 +184,10 @@ def test_a_refused_tool_names_its_fault_and_keeps_what_was_typed(builder, agent,
     assert words in errors_of(page)[place][0]
     assert stored() == before
     assert all(Fields(page.text).values[name] == [typed] for name, typed in fields.items())
+
+
+def test_spaces_in_a_tools_name_become_underscores(builder, agent):
+    assert "“Refund_an_order” was saved" in submit(builder, page_of(tool="refund"), name="Refund an order ").text
 
 
 def test_an_operator_allows_a_private_address_by_saving_it(client, owner, agent):

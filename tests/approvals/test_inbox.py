@@ -64,7 +64,7 @@ def test_a_decision_in_the_inbox_resumes_the_turn_once(staff, work, shop, decisi
     assert "already" in staff.post(INBOX, form | {"decision": "approve"}, follow=True).text
     assert (statuses(ended(chat)), shop.orders[1:]) == ([status], orders)
     for page in (SETTLED, reverse("admin:runtime_conversation_change", args=[chat.id])):
-        assert re.search(r"(Approved|Rejected) by member, \d+ \w+ \d{4}, \d\d:\d\d UTC", staff.get(page).text)
+        assert re.search(r"(Approved|Rejected) by member, <[^>]+>\d+ \w+ \d{4}, \d\d:\d\d UTC", staff.get(page).text)
 
 
 @pytest.mark.parametrize(("happened", "status"), [("yes", "done"), ("no", "failed")])

@@ -32,6 +32,7 @@ def test_a_handoff_is_shown_and_later_replies_name_their_speaker(open_chat, page
 
 def test_the_steps_of_a_goal_are_ticked_off(open_chat, page):
     tools = [{"name": name, "mock": "ok"} for name in ("look", "compare", "book")]
+    tools[-1]["approval"] = "user"
     chat = open_chat(
         tools=tools, steps=[{"tool": "look", "label": "Look around"}, {"tool": "compare", "optional": True}, "book"]
     )
@@ -45,7 +46,9 @@ def test_the_steps_of_a_goal_are_ticked_off(open_chat, page):
     expect(chat.replies.last).to_contain_text("w2")
     expect(chat.steps.first).to_have_text("Look around: done")
     chat.choose("Stop")
-    chat.say(call("book"))
+    chat.send(call("book"))
+    expect(chat.steps).to_have_text(["Look around: done", "Compare: skipped", "Book: next"])
+    chat.choose("Approve")
     expect(chat.steps).to_have_text(["Look around: done", "Compare: skipped", "Book: done"])
     expect(page.get_by_text("Finished")).to_be_visible()
 

@@ -123,3 +123,10 @@ def test_periods_and_what_is_no_budget():
     assert days == [7, 4, 1]
     with pytest.raises(Invalid, match="needs tokens or dollars"):
         Budget.parse({"per": "day"})
+
+
+def test_the_form_shows_amounts_as_they_were_typed(client, owner, workspace):
+    client.force_login(owner)
+    typed = {"budget-dollars": "200", "budget-per": "day", "user_budget-dollars": "0.25", "user_budget-per": "day"}
+    page = client.post("/admin/budgets/", typed, follow=True).text
+    assert "The budgets are saved" in page and 'value="200"' in page and 'value="0.25"' in page

@@ -131,6 +131,7 @@ def test_the_admin_page_edits_and_deploys_the_widget(server, deploy, connection,
     assert "No site may show the widget yet" in client.get(url).text
     form = {
         "origins": "shop.example.com",
+        "access": "public",
         "language": "de",
         "word_send": "Senden",
         "starters": "[]",

@@ -56,6 +56,20 @@ def test_a_refused_address_is_explained_and_kept_in_its_field(builder, shelf, si
     assert "is a private address" in page and f'value="{site.url}"' in page
 
 
+def test_a_page_that_failed_is_not_called_read(client, owner, shelf, site):
+    client.force_login(owner)
+    client.post(url_of(shelf.base), {"do": "address", "address": f"{site.url}/missing"})
+    shelf.index()
+    page = client.get(url_of(shelf.base)).text
+    assert "Could not be read on" in page and "Read on" not in page
+
+
+def test_a_base_names_the_agents_that_search_it(builder, shelf, deploy, connection):
+    user = deploy(knowledge=["handbook"])
+    deploy("Other", prompt="You have no handbook.")
+    assert builder.get(url_of(shelf.base)).context["agents"] == [user]
+
+
 def test_an_outsider_reaches_nothing(client, outsider, shelf, elsewhere, deploy):
     deploy()
     shelf.write(Hours="We open at nine.")

@@ -48,7 +48,8 @@ class AgentForm(ProfileForm):
     def fieldsets(agent: Agent) -> list[Any]:
         profile = layout.fieldset("Profile and access", [*layout.NAMING, *layout.profile()])
         rest = [profile, layout.fieldset("Tests and budgets", layout.SAFEGUARDS)]
-        return [*layout.model(draft), *rest] if (draft := first_task(agent)) else rest
+        model = layout.model(draft) if (draft := first_task(agent)) else []
+        return [*model[:1], *rest, *model[1:]]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -50,6 +50,7 @@ FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
     Role: {
         "prompt": {"mentions": True, "description": "The model's instructions. Type @ to name a tool or a member."},
         "prompt_template": {"mentions": True},
+        "knowledge": {"description": "The collections of documents that it searches to answer."},
         "steps": {"title": "Steps of the goal"},
         "fallbacks": {"item": "Fallback model"},
         "handoffs": {"options": "handoffs", "description": "Where it may send the conversation."},
@@ -67,16 +68,20 @@ FIELDS: dict[type[Spec], dict[str, dict[str, Any]]] = {
         }
     },
     Tool: {
-        "parameters": {"widget": "arguments", "description": "What the model fills in when it calls the tool."},
-        "bind": BOUND,
+        "parameters": {"widget": "arguments", "description": "What the model fills in, such as an order number."},
+        "bind": BOUND | {"description": "Filled in by the server and hidden from the model, such as who the user is."},
         "read_only": AUTOMATIC | {"description": "It changes nothing. Automatic: yes for a GET request and a mock."},
         "idempotent": AUTOMATIC,
         "approval": AUTOMATIC
-        | {"description": "Automatic: none if it only reads; else the user's, or staff's on a public agent."},
+        | {
+            "description": "Who must agree before it runs. Staff do so in the inbox. "
+            "Automatic: nobody if it only reads; else the user, or staff on a public agent."
+        },
         "approval_if": {"widget": "thresholds", "description": "Any of these holds. With none, it always needs it."},
     },
     Value: {"bind": BINDING, "argument": {"suggest": "arguments"}},
     Http: {
+        "method": {"description": "GET looks something up. POST and the others change something."},
         "headers": HEADERS,
         "query": HEADERS | {"item": "Query parameter"},
         "body_argument": {"suggest": "arguments", "description": "Empty: the body holds all remaining arguments."},

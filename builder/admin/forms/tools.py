@@ -36,6 +36,10 @@ class ToolForm(PartForm):
             text += '<a class="ap-link ap-editing" href="{}" target="_blank">Add a secret</a>'
             self.fields[name].help_text = format_html(text, reverse("admin:builder_secret_add"))
 
+    def clean_name(self) -> str:
+        """People write "Refund an order", and models take no spaces."""
+        return "_".join(self.cleaned_data["name"].split())
+
     def clean(self) -> None:
         self.tool = self.section.parse()
 

@@ -1,5 +1,6 @@
 // What every admin page can use. The content security policy allows no inline scripts, so markup asks by attribute.
 import "./details.js";
+import "./times.js";
 import { move } from "./editor/dom.js";
 import { mountEditor } from "./editor/editor.js";
 import { mountMentions } from "./editor/mentions.js";
@@ -46,6 +47,12 @@ document.addEventListener("keydown", (event) => {
   menu.open = false;
   menu.querySelector("summary").focus();
 });
+
+// A deploy or a test of a connection takes seconds, in which the page would show nothing.
+document.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
+  if (!defaultPrevented && target.getAttribute("method") === "post") submitter?.classList.add("ap-busy");
+});
+addEventListener("pageshow", () => document.querySelectorAll(".ap-busy").forEach((button) => button.classList.remove("ap-busy")));
 
 const form = document.querySelector(".change-form #content-main > form");
 if (form) {

@@ -23,7 +23,7 @@ def for_agent(request: HttpRequest, slug: str) -> HttpResponse:
         lead = "It gets a knowledge base of its own, which it searches to answer. "
         lead += "That change goes live at once." if current else "That change goes live when you deploy its draft."
         return site.page(request, "admin/form_page.html", title=f"Add documents to {agent}", lead=lead, submit="Go on")
-    base = attachment.give_base(caller)
+    onward: HttpResponse = redirect(url := contents.url_of(attachment.give_base(caller)))
     for environment in () if attachment.named else current:
-        deploying.deploy(request, agent, environment)
-    return redirect(contents.url_of(base))
+        onward = deploying.deploy(request, agent, environment, then=url)
+    return onward

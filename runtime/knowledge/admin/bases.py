@@ -48,7 +48,7 @@ class BaseForm(ScopedForm):
 
 @admin.register(KnowledgeBase, site=site)
 class KnowledgeBaseAdmin(ScopedAdmin):
-    about = "Documents that agents can search. An agent's LangChain task names the bases that it may use."
+    about = "Collections of documents that agents answer from. Give one to an agent under Knowledge on its page."
     when_empty = "Add one, and drop your files on it."
     when_deleted = "Its documents are deleted too."
     form = BaseForm

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -14,7 +14,7 @@ from builder import limits
 from builder.admin.base import ScopedAdmin
 from builder.admin.current import caller_of
 from builder.errors import PlatformError
-from runtime.knowledge import documents, search, sources
+from runtime.knowledge import attaching, documents, search, sources
 from runtime.knowledge.models import Document, KnowledgeBase
 from runtime.knowledge.reading import readers
 
@@ -59,6 +59,7 @@ def view(pages: ScopedAdmin, request: HttpRequest, base: KnowledgeBase) -> HttpR
         "admin/knowledge/base.html",
         base,
         **listing(request, base),
+        agents=attaching.agents_using(base),
         asked=asked,
         found=search.find(base.workspace_id, base.name, **asked.cleaned_data) if asked.is_valid() else None,
         schedules=SCHEDULES,
@@ -73,12 +74,16 @@ def listing(request: HttpRequest, base: KnowledgeBase) -> dict[str, Any]:
     rows = base.documents.filter(title__icontains=request.GET.get("title", "").replace("\0", ""))
     if "failed" in request.GET:
         rows = rows.filter(status=Document.Status.FAILED)
+    states = {
+        "busy": Count("documents", filter=Q(documents__status__in=Document.BUSY)),
+        "failed": Count("documents", filter=Q(documents__status=Document.Status.FAILED)),
+    }
     return {
         "paging": Paginator(rows, PER_PAGE).get_page(request.GET.get("page")),
         "total": sum(counts.values()),
         "failed": counts.get(Document.Status.FAILED, 0),
         "busy": sum(counts.get(status, 0) for status in Document.BUSY),
-        "sources": (listed := list(base.sources.all())),
+        "sources": (listed := list(base.sources.annotate(**states).order_by("id"))),
         "is_waiting": any(source.is_due for source in listed) or base.is_due,
     }
 

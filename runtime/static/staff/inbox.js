@@ -3,6 +3,7 @@ const SECONDS = 10;
 const badge = document.querySelector("#inbox-count");
 const list = document.querySelector("#inbox");
 const title = document.title;
+let shown;
 
 async function get(url) {
   const response = await fetch(url, { redirect: "error" }).catch(() => null);
@@ -17,7 +18,9 @@ function isInUse() {
 async function refreshList() {
   const html = await (await get(location.href))?.text();
   const fresh = new DOMParser().parseFromString(html ?? "", "text/html").querySelector("#inbox");
-  if (fresh && fresh.textContent !== list.textContent && !isInUse()) list.replaceChildren(...fresh.childNodes);
+  if (!fresh || fresh.textContent === shown || isInUse()) return;
+  shown = fresh.textContent;
+  list.replaceChildren(...fresh.childNodes);
 }
 
 /** Whether it worked. It does not once another tab has switched to another workspace. */

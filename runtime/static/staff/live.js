@@ -25,6 +25,10 @@ function said(who, text, kind) {
   return element("div", { class: `ap-line ${kind}` }, element("p", { class: "ap-quiet ap-small" }, who), bubble);
 }
 
+function remark(text) {
+  return element("p", { class: "ap-quiet ap-small ap-event" }, text);
+}
+
 function event({ takeover, staff, input, text, error }) {
   if (error) return `The agent failed: ${error.message}`;
   if (takeover === "ended") return "Handed back to the agent";
@@ -36,8 +40,9 @@ function draw(turn) {
   const note = event(turn);
   const lines = [
     turn.input && said(config.who, turn.input, ""),
+    ...turn.messages.filter(({ type }) => type === "tool").map(({ name, status }) => remark(`Tool ${name}: ${status}`)),
     turn.text && said(turn.staff ?? turn.agent, turn.text, turn.staff ? "user" : "agent"),
-    note && element("p", { class: "ap-quiet ap-small ap-event" }, note),
+    note && remark(note),
   ];
   log.append(...lines.filter(Boolean));
 }
@@ -86,6 +91,7 @@ async function send() {
 }
 
 if (field) {
+  field.disabled = false; // Until now, Enter would not have sent anything.
   name.value = store.get("name") ?? name.value;
   name.addEventListener("input", () => store.set("name", name.value));
   field.addEventListener("keydown", (event) => {

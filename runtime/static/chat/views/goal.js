@@ -3,9 +3,10 @@ import { isRunning } from "../turns.js";
 import { mark } from "./activity.js";
 import { element, forScreenReaders, icon } from "./elements.js";
 
-/** Only an optional step can be left open behind one that is done. */
-function statusesOf(steps) {
-  const next = steps.findLastIndex(({ status }) => status === "done") + 1;
+/** Only an optional step can be left open behind one that is done, or that waits for approval. */
+function statusesOf(steps, approvals) {
+  const waiting = steps.findIndex(({ id }) => approvals.some(({ tool }) => tool === id));
+  const next = Math.max(waiting, steps.findLastIndex(({ status }) => status === "done") + 1);
   return steps.map(({ status }, index) =>
     index === next ? "next" : status === "done" || index > next ? status : "skipped",
   );
@@ -24,11 +25,11 @@ export class GoalView {
   );
 
   show({ turns }) {
-    const goal = turns.findLast((turn) => turn.goal || !isRunning(turn))?.goal;
+    const { goal, approvals } = turns.findLast((turn) => turn.goal || !isRunning(turn)) ?? {};
     this.root.hidden = !goal;
     if (!goal || goal === this.#drawn) return;
     this.#drawn = goal;
-    const statuses = statusesOf(goal.steps);
+    const statuses = statusesOf(goal.steps, approvals ?? []);
     const done = statuses.filter((status) => status === "done").length;
     const progress = statuses.includes("next") ? strings.stepsDone(done, statuses.length) : strings.goalReached;
     this.#summary.replaceChildren(element("b", {}, goal.title), element("span", {}, progress), icon("chevron"));
