@@ -1,32 +1,46 @@
+import gc
 import os
 import shutil
 
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection as database
+from django.db import transaction
+from django.test import TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
+from agentplatform.installation import migrate
 from builder import pipeline
 from builder.caller import Caller
 from builder.models import ApiKey, Connection, Membership, Workspace
 from tests.support.clients import Api
 from tests.support.servers import Installation, ScriptedModel, serving
 
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # The first is the quickest.
+
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")
 
 
-@pytest.fixture(scope="session")
-def django_db_setup(django_db_setup, django_db_blocker):
-    with django_db_blocker.unblock(), database.cursor() as cursor:
-        if database.vendor == "sqlite":
-            cursor.execute("PRAGMA journal_mode=WAL")
+def pytest_collection_finish():
+    gc.freeze()  # What is loaded by now stays, and looking through it again and again would take a tenth of the run.
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
-def django_db_keepdb():
-    """Its home or its server is thrown away. PostgreSQL would not drop it under the server's threads."""
-    return True
+def django_db_setup(django_test_environment, django_db_blocker):
+    """The throwaway home's own database, made as the product makes it. The server's threads share it."""
+    with django_db_blocker.unblock():
+        migrate()
+    TransactionTestCase._fixture_teardown = empty_tables
+
+
+def empty_tables(_):
+    """Django's `flush` would delete its content types and permissions too, and make them again after each test."""
+    kept = {"django_content_type", "auth_permission"}
+    with transaction.atomic(), database.cursor() as cursor:
+        for table in set(database.introspection.django_table_names()) - kept:
+            cursor.execute(f"DELETE FROM {table}")
 
 
 # The cast: an owner and a member of `workspace`, and an outsider who belongs to `elsewhere`.
@@ -137,11 +151,11 @@ def installation(tmp_path):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    if not (path := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
+    if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in the tests' thread.
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture
