@@ -1,6 +1,7 @@
 """Files of each type, written by the libraries that people's programs use."""
 
 import io
+import zipfile
 from datetime import date
 
 import docx
@@ -10,6 +11,8 @@ from pptx.util import Inches
 
 from tests.tools.test_pdfreader import pdf as pdf_of
 from tests.tools.test_pdfreader import written
+
+ODF_NAMES = ("office", "text", "table", "style")
 
 
 def saved(document):
@@ -54,3 +57,25 @@ def workbook(rows=()):
     book.active["B4"].number_format = "0%"
     book.create_sheet("Staff").append(["Zoë", 12])
     return saved(book)
+
+
+def open_workbook():
+    """As prices.xls: the lamp is filtered out, and the costs and the sheet of salaries are hidden. So is a row here."""
+
+    def row(visibility, *cells):
+        texts = "".join(f"<table:table-cell><text:p>{cell}</text:p></table:table-cell>" for cell in cells)
+        return f'<table:table-row table:visibility="{visibility}">{texts}</table:table-row>'
+
+    names = (f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ODF_NAMES)
+    content = f"""<office:document-content {" ".join(names)}><office:automatic-styles>
+        <style:style style:name="off"><style:table-properties table:display="false"/></style:style>
+        </office:automatic-styles><office:body><office:spreadsheet><table:table table:name="Prices">
+        <table:table-column/><table:table-column table:visibility="collapse"/><table:table-column/>
+        {row("visible", "Item", "Cost", "Price")}{row("filter", "Lamp", 3, 10)}{row("collapse", "Stool", 1, 2)}
+        {row("visible", "Desk", 4, 25)}</table:table>
+        <table:table table:name="Pay" table:style-name="off">{row("visible", "Salary")}</table:table>
+        </office:spreadsheet></office:body></office:document-content>"""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("content.xml", content)
+    return file.getvalue()

@@ -1,12 +1,17 @@
 import io
 import zipfile
+from pathlib import Path
 
+import docx
 import openpyxl
 import pytest
+from openpyxl.worksheet.filters import AutoFilter
+from openpyxl.worksheet.table import Table
 
 from builder import limits
 from runtime.knowledge.models import Piece
 from tests.knowledge import samples
+from tests.tools.test_pdfreader import written
 
 PRICES = "Artikel;Größe;Preis\r\nMüsli;groß;4,50 €\r\nKäse;klein;2,00 €\r\n"
 AS_TABLE = "| Artikel | Größe | Preis |\n| Müsli | groß | 4,50 € |\n| Käse | klein | 2,00 € |"
@@ -37,7 +42,7 @@ def test_sheets_read_as_they_are_shown_and_each_passage_has_the_header(shelf):
     assert shelf.contents("Part 99")[0].startswith("| Item | Discount | Until |\n| Part ")
 
 
-def test_a_sheet_with_a_wide_title_merged_cells_and_a_filter(shelf):
+def test_a_sheet_with_a_wide_title_merged_cells_and_a_hidden_row(shelf):
     sheet = (book := openpyxl.Workbook()).active
     for row in [["Staff", None, "As of May"], ["Region", "City", "Phone"], ["North", "Oslo", 1], [None, "Bergen", 2]]:
         sheet.append(row)
@@ -48,7 +53,53 @@ def test_a_sheet_with_a_wide_title_merged_cells_and_a_filter(shelf):
     book.save(file := io.BytesIO())
     assert "| North | Bergen | 2 |\n| South | Town 1 |" in text_of(shelf, "staff.xlsx", file.getvalue())
     assert "| Region | City | Phone |" in shelf.contents("Town 99")[0]
-    assert "filtered rows" in shelf.base.documents.get().note
+    assert "Hidden rows" in shelf.base.documents.get().note
+
+
+@pytest.mark.parametrize("view", ["filter", "table", "group"])
+def test_rows_that_a_view_hides_are_read(shelf, view):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in [["Item", "Price"], ["Lamp", 10], ["Desk", 25]]:
+        sheet.append(row)
+    sheet.row_dimensions.group(2, hidden=True, outline_level=int(view == "group"))
+    chosen = AutoFilter("A1:B3")
+    chosen.add_filter_column(0, ["Desk"])
+    if view == "filter":
+        sheet.auto_filter = chosen
+    elif view == "table":
+        sheet.add_table(Table(displayName="Prices", ref="A1:B3", autoFilter=chosen))
+    assert text_of(shelf, "prices.xlsx", samples.saved(book)) == "| Item | Price |\n| Lamp | 10 |\n| Desk | 25 |"
+    assert shelf.base.documents.get().note == ""
+
+
+@pytest.mark.parametrize("name", ["prices.xls", "prices.ods"])
+def test_other_workbooks_give_filtered_rows_and_keep_back_what_is_hidden_by_hand(shelf, name):
+    content = samples.open_workbook() if name.endswith("ods") else Path(__file__).with_name(name).read_bytes()
+    rows = [line.replace("|", " ").split() for line in text_of(shelf, name, content).split("\n") if "#" not in line]
+    assert list(filter(None, rows)) == [["Item", "Price"], ["Lamp", "10"], ["Desk", "25"]]
+    assert "Hidden rows" in shelf.base.documents.get().note
+
+
+def test_page_headers_and_footers_are_read_once_and_page_numbers_not(shelf):
+    section = (document := docx.Document()).sections[0]
+    document.add_paragraph("Parcels leave on Monday.")
+    section.header.paragraphs[0].text = section.first_page_header.paragraphs[0].text = "Valid from\t1 May"
+    section.footer.paragraphs[0].text = "Page 1 of 2"
+    section.footer.add_paragraph("Hotline 555-0100")
+    lines = text_of(shelf, "terms.docx", samples.saved(document)).split("\n\n")
+    assert lines == ["Valid from 1 May", "Hotline 555-0100", "Parcels leave on Monday."]
+
+
+@pytest.mark.parametrize("turn", [b"", b"0 1 -1 0 200 0 cm "])
+def test_a_pdf_table_keeps_its_empty_cells_also_on_the_next_page(shelf, turn):
+    first = [(10, 180, "Prices, with the tax in each of them"), (10, 160, "Item"), (80, 160, "Mon"), (140, 160, "Sun")]
+    first += [(10, 150, "Big"), (10, 143, "lamp"), (125, 147, "30"), (10, 130, "Desk"), (65, 130, "25")]
+    second = [(10, 180, "Sofa"), (125, 180, "99"), (10, 170, "Ask for more, at any time of the day.")]
+    pages = (turn + b"".join(written(text, x, y, size=6) for x, y, text in page) for page in (first, second))
+    assert text_of(shelf, "prices.pdf", samples.pdf_of(*pages)).split("\n") == [
+        "Prices, with the tax in each of them", "| Item | Mon | Sun |", "| Big lamp |  | 30 |", "| Desk | 25 |  |",
+        "| Sofa |  | 99 |", "Ask for more, at any time of the day.",
+    ]  # fmt: skip
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ def dictionary(**entries):
     return DictionaryObject({NameObject(f"/{name}"): value for name, value in entries.items()})
 
 
-def written(text):
-    return f"BT /F 12 Tf 10 100 Td ({text}) Tj ET\n".encode()
+def written(text, x=10, y=100, size=12):
+    return f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET\n".encode()
 
 
 def pdf(*contents, password=None):
@@ -62,6 +62,6 @@ def test_a_refusal_names_its_cause(tools, site):
         ({"url": site.page("/torn", menu[:200], PDF)}, "damaged"),
         ({"url": site.page("/page", "<p>Soup")}, "not a PDF"),
         ({"url": site.page("/huge", menu, PDF, Content_Length=str(10**9))}, "limit of 10 MB"),
-        ({"url": site.page("/bomb", pdf(b" " * 80_000_000), PDF)}, "too large"),
+        ({"url": site.page("/bomb", pdf(b" " * 80_000_000), PDF)}, "hold no text"),
     ]
     tools.check_refusals("pdfreader", table)

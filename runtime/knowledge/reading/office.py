@@ -1,10 +1,32 @@
 """An office document as plain lines. Its library's own Markdown would leave a merged cell's later rows empty."""
 
+import re
+import zipfile
 from collections.abc import Iterable, Iterator
+from xml.etree import ElementTree
 
 from anydoc import Block, CellSlot, Document, Inline
 
 from builder import limits
+
+WORD_MARGIN = re.compile(r"word/(header|footer)\d*\.xml")
+PAGE_NUMBER = re.compile(r"\W*((page|seite)\W*)?\d{0,4}\W*((of|von)\W*\d{0,4}\W*)?", re.IGNORECASE)
+
+
+def margin_lines(archive: zipfile.ZipFile) -> list[str]:
+    """A DOCX's page headers and footers, each once. The library leaves them out."""
+    parts = (ElementTree.fromstring(archive.read(name)) for name in archive.namelist() if WORD_MARGIN.fullmatch(name))
+    lines = (
+        " ".join("".join(map(margin_text, paragraph.iterfind(".//{*}r/*"))).split())
+        for part in parts
+        for paragraph in part.iterfind(".//{*}p")
+        if paragraph.find(".//{*}p") is None  # A text box's paragraphs come by themselves.
+    )
+    return [line for line in dict.fromkeys(lines) if not PAGE_NUMBER.fullmatch(line)]
+
+
+def margin_text(part: ElementTree.Element) -> str:
+    return {"t": part.text or "", "tab": " ", "ptab": " ", "br": " "}.get(part.tag.partition("}")[2], "")
 
 
 def document_text(document: Document) -> str:

@@ -10,13 +10,15 @@ from pathlib import Path, PurePosixPath
 import msgspec
 lazy import anydoc
 lazy import chardet
-lazy import pypdfium2
 lazy from selectolax.lexbor import LexborHTMLParser
 lazy from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
 from builder import limits
 from builder.errors import PlatformError
-lazy from runtime.knowledge.reading.office import document_text, table_lines
+lazy from runtime.knowledge.reading import sheets
+lazy from runtime.knowledge.reading.office import document_text, margin_lines, table_lines
+lazy from runtime.tools.builtin.pdf.documents import opened
+lazy from runtime.tools.builtin.pdf.layout import Layout
 lazy from runtime.tools.builtin.scraper import pages
 lazy from runtime.tools.builtin.scraper.text import text_of
 
@@ -25,8 +27,8 @@ TYPES = "PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, CSV, HTML, Markd
 LOCKED = "It is encrypted and needs a password. Add a copy without one."
 DAMAGED = "It is damaged, or is not what its name says."
 CONTROLS = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\ufeff\ufffe\u00ad\ud800-\udfff]")
+ARABIC = re.compile(r"[\u0621-\u064a]{4}")
 ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
-HIDDEN_CELLS = re.compile(rb'<(row|col) [^<>]*hidden="(1|true)"|<sheet [^<>]*state="(hidden|veryHidden)"')
 
 
 @dataclass
@@ -65,10 +67,11 @@ def office(file: File) -> Iterator[str]:
         with zipfile.ZipFile(file.path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
                 raise PlatformError(f"Unpacked, it is larger than the limit of {limits.UNPACKED_BYTES // 10**6} MB.")
-            sheets = (name for name in archive.namelist() if name.startswith("xl/work"))
-            if any(HIDDEN_CELLS.search(archive.read(name)) for name in sheets):
-                file.notes.append("Hidden or filtered rows, columns and sheets were left out. Show them to add them.")
-    yield document_text(anydoc.to_document(file.path.read_bytes()))
+            yield from (f"{line}\n\n" for line in margin_lines(archive))
+    data, has_hidden = sheets.for_reading(file.path.read_bytes())
+    if has_hidden:
+        file.notes.append("Hidden rows, columns and sheets were left out. Show them to add them.")
+    yield document_text(anydoc.to_document(data))
 
 
 def html(file: File) -> Iterator[str]:
@@ -84,18 +87,13 @@ def html(file: File) -> Iterator[str]:
 
 
 def pdf(file: File) -> Iterator[str]:
-    try:
-        count, without_text = len(document := pypdfium2.PdfDocument(file.path)), []
-    except pypdfium2.PdfiumError as error:
-        locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
-        raise PlatformError(LOCKED if locked else DAMAGED) from None
+    count, without_text, layout, has_arabic = len(document := opened(file.path)), [], Layout(), False
     for number in range(count):
         if number % 100 == 99:  # PDFium keeps all that it has parsed until the document is closed.
             document.close()
-            document = pypdfium2.PdfDocument(file.path)
-        text = (page := document[number]).get_textpage().get_text_range().strip()
-        text = re.sub(r"\u2010\r?\n", "", text)  # A browser's hyphenation. PDFium joins only the plain hyphen's.
-        page.close()
+            document = opened(file.path)
+        text = layout.text_of(document[number])
+        has_arabic = has_arabic or bool(ARABIC.search(text))
         if text:
             yield text + ("\n\n" if text[-1] in ".!?。" else "\n")
         else:
@@ -105,6 +103,8 @@ def pdf(file: File) -> Iterator[str]:
     if without_text:
         listed = ", ".join(without_text[:20]) + (", …" if len(without_text) > 20 else "")
         file.notes.append(f"These pages have no text, and may be scanned: {listed}.")
+    if has_arabic:
+        file.notes.append("Arabic letters can come out of a PDF in the wrong order. If so, add the original document.")
 
 
 Reader = Callable[[File], Iterator[str]]

@@ -1,45 +1,50 @@
 """Takes text and facts out of a fetched PDF."""
 
-import io
 import re
 import time
-from collections.abc import Mapping
+from pathlib import Path
 
-lazy from pypdf import PdfReader
-lazy from pypdf.errors import LimitReachedError
+lazy from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from builder import limits
 from builder.errors import PlatformError
+lazy from runtime.tools.builtin.pdf.layout import Layout
 
-FACTS = ("Title", "Author", "Subject", "Keywords", "Creator", "Producer", "CreationDate", "ModDate")
 NO_TEXT = "(No text: blank, or a scanned image.)"
+LOCKED = "The PDF is encrypted and needs a password. Use a copy without one."
+DAMAGED = "The PDF is damaged and cannot be read."
+
+
+def opened(source: bytes | Path) -> PdfDocument:
+    try:
+        return PdfDocument(source)
+    except PdfiumError as error:
+        raise PlatformError(LOCKED if error.err_code == raw.FPDF_ERR_PASSWORD else DAMAGED) from None
 
 
 def read(body: bytes, extract: str, first: int, last: int, offset: int) -> str:
-    try:
-        pdf = PdfReader(io.BytesIO(body))
-        # Many PDFs are encrypted only to restrict editing, and open with an empty password.
-        if pdf.is_encrypted and not pdf.decrypt(""):
-            raise PlatformError("The PDF is encrypted and needs a password. Ask for a copy without one.")
-        return info(pdf) if extract == "info" else text(pdf, first, last, offset)
-    except PlatformError, MemoryError:
-        raise
-    except LimitReachedError:
-        raise PlatformError("The PDF is too large or too complex once it is unpacked.") from None
-    except Exception:  # On a malformed file, pypdf raises nearly any kind.
-        raise PlatformError("The PDF is damaged and cannot be read.") from None
+    with opened(body) as pdf:
+        try:
+            return info(pdf) if extract == "info" else text(pdf, first, last, offset)
+        except PdfiumError, UnicodeError:
+            raise PlatformError(DAMAGED) from None
 
 
-def info(pdf: PdfReader) -> str:
-    stored: Mapping[str, object] = pdf.metadata or {}
-    facts = {name: str(stored[f"/{name}"])[:500] for name in FACTS if f"/{name}" in stored}
-    lines = [f"Pages: {len(pdf.pages)}", *(f"{name}: {value}" for name, value in facts.items() if value)]
-    return re.sub(r"(?<=Date: )D:(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", "\n".join(lines))
+def info(pdf: PdfDocument) -> str:
+    facts = (f"{name}: {value[:500]}" for name, value in pdf.get_metadata_dict(skip_empty=True).items())
+    return re.sub(r"(?<=Date: )D:(\d{4})(\d\d)(\d\d).*", r"\1-\2-\3", "\n".join([f"Pages: {len(pdf)}", *facts]))
 
 
-def text(pdf: PdfReader, first: int, last: int, offset: int) -> str:
+def page_text(pdf: PdfDocument, number: int) -> str:
+    layout = Layout()
+    if number > 1:
+        layout.text_of(pdf[number - 2])  # A table may begin there.
+    return layout.text_of(pdf[number - 1])
+
+
+def text(pdf: PdfDocument, first: int, last: int, offset: int) -> str:
     """Reads only the pages that fit in one result. `offset` counts within the first."""
-    count = len(pdf.pages)
+    count = len(pdf)
     end = min(last or count, count)
     if not 1 <= first <= end:
         raise PlatformError(f"The PDF has pages 1 to {count}. Choose `first_page` and `last_page` among them.")
@@ -49,7 +54,7 @@ def text(pdf: PdfReader, first: int, last: int, offset: int) -> str:
     for number in range(first, end + 1):
         if parts and (room <= 0 or time.monotonic() > deadline):
             return "\n\n".join([*parts, f"[Cut. To read on, call again with first_page={number}.]"])
-        whole = pdf.pages[number - 1].extract_text().strip()
+        whole = page_text(pdf, number)
         start = offset if number == first else 0
         if not 0 <= start < max(len(whole), 1):
             raise PlatformError(f"`offset` is outside page {number}, which has {len(whole)} characters.")
