@@ -5,15 +5,22 @@ from collections.abc import Iterator
 
 from yarl import URL
 
+PASSWORD = re.compile(
+    r"pass(words?|wd|phrase|code|wort)$|pwd$|kennwort$|motdepasse$|contrasen?a$|senha$|wachtwoord$|haslo$|parola$"
+    r"|^(x|user|admin|api|auth|db|ftp|smtp|proxy|card)?(pass|pw|pin|pincode)$"
+)
 SURE = re.compile(
     r"(api|access|secret|private|subscription|app|auth|license|functions|signing|master)keys?$|appid$|secrets?$"
-    r"|pass(words?|wd|phrase|code)$|pwd$|^(x|user|admin|api|auth|db|ftp|smtp|proxy)?(pass|pw)$|authori[sz]ation$"
+    rf"|{PASSWORD.pattern}|authori[sz]ation$|geheimnis$|secreto$|(api|zugangs)schlu?e?ssel$"
     r"|(?<!page)(?<!next)token$|(^|api|access|auth)tokens$|auth$|authentication$|bearer$|jwt$|credentials?$|^cookie$"
 )
 LIKELY = re.compile(r"(?<!sort)(?<!partition)(?<!cache)(?<!idempotency)keys?$|(^|auth|access)code$|sig$|signature$")
 """Names under which a value is a key if it looks random."""
 PUBLIC = re.compile(r"(id|hash|sha\d*|checksum|etag|version|sku|code|key)s?$")
 """Names under which even a long random value is none, unless one of the above says so."""
+PLAIN_HEADER = re.compile(
+    r"^(accept|content|cache|if)|(agent|version|revision|beta|date|host|origin|referer|prefer|region|model|tenant|id)$"
+)
 SHAPE = re.compile(
     r"(?<![A-Za-z0-9])(?:[sr]k[-_]|xox[a-z]-|gh[pousr]_|github_pat_|hf_|AIza|eyJ)(?=[\w.-]{0,200}\d)[\w-]{16,}+(?:\.[\w-]{8,}+)*+"
     r"|(?<!\d)\d{6,12}:[\w-]{30,}+"
@@ -54,12 +61,19 @@ def is_key(name: str, value: str) -> bool:
         return True
     if LIKELY.search(letters := letters_of(name)):
         return is_random(value)
-    return is_opaque(value) and not PUBLIC.search(letters)
+    is_one_word = bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z0-9]{12,23}=*", value))
+    return (is_opaque(value) or (is_one_word and is_random(value))) and not PUBLIC.search(letters)
 
 
 def is_key_parameter(name: str, value: str) -> bool:
     """In a query or a header, a long `key` is one even if it is made of words."""
     return is_key(name, value) or (letters_of(name) in ("key", "xkey") and bool(re.fullmatch(r"\S{16,}", value)))
+
+
+def is_key_header(name: str, value: str) -> bool:
+    """A service may call its header anything. Nothing is lost by a wrong guess, as the secret is sent in its place."""
+    is_like_password = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[^\s/]{8,}", value)
+    return is_key_parameter(name, value) or bool(is_like_password and not PLAIN_HEADER.search(letters_of(name)))
 
 
 def is_key_segment(segment: str) -> bool:

@@ -5,13 +5,15 @@ from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any, assert_never
 
+from builder.errors import PlatformError
 from builder.spec import conditions as spec
 from builder.spec import templates
 from builder.spec.expressions import holds_run, parse_terms
 from builder.spec.paths import look_up
 from builder.spec.rules import Rule
 from runtime.engine.comparisons import compare, number_of, text_of
-from runtime.engine.state import Memory
+from runtime.engine.records import HIDDEN
+from runtime.engine.state import LAST_SECRET, Memory
 from runtime.engine.turn import Turn
 
 Matcher = spec.InputMatcher | spec.ActionMatcher
@@ -45,7 +47,14 @@ class Judge:
 
     @cached_property
     def values(self) -> dict[str, Any]:
-        return self.turn.values()
+        """With secret messages in clear, so that rules can check a password. Only their verdict is ever seen."""
+        turn = self.turn
+        memory = (values := turn.values())["memory"]
+        if turn.memory.input == HIDDEN:
+            memory["current"]["input"] = turn.text.strip()
+        if LAST_SECRET in turn.state.secrets:
+            memory["last"]["input"] = turn.reveal(LAST_SECRET)
+        return values
 
     def all_pass(self, conditions: Iterable[spec.Condition]) -> bool:
         return all(map(self.passes, conditions))
@@ -70,9 +79,17 @@ class Judge:
             case spec.SizeMatcher():
                 return self.has_size(condition)
             case spec.TemplateMatcher():
-                return templates.holds(condition.template, self.values)
+                return self.template_holds(condition.template)
             case _:
                 assert_never(condition)
+
+    def template_holds(self, template: str) -> bool:
+        try:
+            return templates.holds(template, self.values)
+        except PlatformError as error:
+            if self.turn.memory.input == HIDDEN or LAST_SECRET in self.turn.state.secrets:  # The cause may quote it.
+                raise PlatformError(f'The template "{template[:60]}" failed.', code=error.code) from None
+            raise
 
     def occurs(self, matcher: Matcher) -> bool:
         turn = self.turn

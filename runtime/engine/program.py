@@ -20,6 +20,7 @@ from builder.spec.properties import PropertiesStep
 from builder.spec.step import CATCH_INPUT, END, PAUSE, START, STOP, BaseStep
 from runtime.engine import pauses
 from runtime.engine.records import HIDDEN
+from runtime.engine.state import LAST_SECRET
 from runtime.engine.steps.parser import parse_plainly
 from runtime.engine.steps.properties import Properties
 from runtime.engine.turn import Effect, Turn
@@ -72,6 +73,7 @@ class Program:
         self.summarizes = any(role.summarize_history for role in roles)
         uses_properties = bool(re.search(r"longTerm|long_term|properties[.\[]", source))
         self.remembers = uses_properties or any(spec.steps(FlowStep))
+        self.reads_last_input = "memory.last.input" in source
         self.reads_past = "memory.past" in source
         parses_secrets = bool(re.search(r",\s*secret\s*\)", source))
         self.has_secrets = parses_secrets or "secret" in scopes | asks or any(spec.steps(InterviewStep))
@@ -91,6 +93,9 @@ class Program:
                     unfinished.take_secrets(turn)
             raise
         turn.state.pinned = self.version_id if turn.in_course else 0
+        turn.state.secrets.pop(LAST_SECRET, None)
+        if self.reads_last_input and turn.memory.input == HIDDEN:
+            turn.state.secrets[LAST_SECRET] = turn.host.seal(turn.text.strip())
         carry_over(turn)
 
     async def run_steps(self, turn: Turn) -> None:

@@ -8,6 +8,9 @@ from msgspec import Struct
 from builder.spec.expressions import Term
 from runtime.engine.records import Ask
 
+LAST_SECRET = ""
+"""Its place in `State.secrets`, for a secret message that the next turn's rules compare."""
+
 
 class Memory(Struct, omit_defaults=True):
     """What the steps of one turn share."""

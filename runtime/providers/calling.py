@@ -11,7 +11,7 @@ from runtime.engine.records import HIDDEN, Usage
 from runtime.providers import prices, signatures
 from runtime.providers.base import Endpoint, Message, OnText, Provider, Reply, Request, estimated_tokens
 from runtime.providers.failures import ModelFailure
-from runtime.providers.thinking import ThinkingFilter, unopened_end, without_thinking
+from runtime.providers.thinking import BEGINS_IN_THOUGHT, ThinkingFilter, unopened_end, without_thinking
 
 FIRST_BACKOFF_SECONDS = 0.4
 LONGEST_WAIT_SECONDS = 20
@@ -19,8 +19,8 @@ NOT_TAKEN = ("support", "deprecated", "allowed", "permitted", "may only be")
 providers: dict[str, Provider] = {}
 refused_temperatures: set[tuple[str, str, float | None]] = set()
 """By address, model and value, so that one agent's odd value takes nothing from the others."""
-begin_in_thought: set[tuple[str, str]] = set()
-"""The models whose last answer closed a `<think>` that it had not opened."""
+begin_in_thought: dict[tuple[str, str], bool] = {}
+"""Whether a model's last answer closed a `<think>` that it had not opened. Until it has given one, its name tells."""
 
 
 async def provider(name: str) -> Provider:
@@ -72,6 +72,8 @@ async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempt
     """Try again after a temporary failure, unless the user has seen a part of the answer."""
     model, attempt = (endpoint.url, request.model), 1
     client, messages, signer = await provider(endpoint.provider), request.messages, signatures.signer(endpoint, request)
+    if model not in begin_in_thought:
+        begin_in_thought[model] = bool(BEGINS_IN_THOUGHT.search(request.model.lower()))
 
     def show(piece: str) -> None:
         if text := thinking.feed(piece):
@@ -81,7 +83,7 @@ async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempt
         request.messages = signatures.kept_for(signer, messages)
         if (*model, request.temperature) in refused_temperatures:
             request.temperature = None
-        thinking = ThinkingFilter(in_thought=model in begin_in_thought)
+        thinking = ThinkingFilter(in_thought=begin_in_thought[model])
         try:
             reply = await client.stream(endpoint, request, show)
         except ModelFailure as failure:
@@ -97,7 +99,8 @@ async def persist(endpoint: Endpoint, request: Request, on_text: OnText, attempt
             else:
                 raise
         else:
-            (begin_in_thought.add if unopened_end(reply.message.content) else begin_in_thought.discard)(model)
+            if reply.message.content:
+                begin_in_thought[model] = bool(unopened_end(reply.message.content))
             return reply
 
 

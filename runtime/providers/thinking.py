@@ -5,6 +5,10 @@ import re
 OPEN, CLOSE = "<think>", "</think>"
 # Some chat templates put the opening tag into the prompt, so that only the closing one arrives.
 UNOPENED = re.compile(r"(?<![`\"'])</think>(?![`\"'])")
+BEGINS_IN_THOUGHT = re.compile(
+    r"(?<![a-z\d])r1(?!\d)|qwq|think|reasoning|qwen-?3\.[5-9]|glm-?[4-9]|minimax|nemotron|exaone"
+)
+"""The names of models with such a template, in lower case."""
 
 
 class ThinkingFilter:

@@ -15,7 +15,7 @@ def fresh_providers(monkeypatch):
     """Nothing learnt about a model outlasts a test, and retries do not wait."""
     monkeypatch.setattr(calling, "providers", {})
     monkeypatch.setattr(calling, "refused_temperatures", set())
-    monkeypatch.setattr(calling, "begin_in_thought", set())
+    monkeypatch.setattr(calling, "begin_in_thought", {})
     monkeypatch.setattr(calling, "FIRST_BACKOFF_SECONDS", 0)
 
 

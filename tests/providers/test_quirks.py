@@ -74,6 +74,9 @@ def test_reasoning_without_an_opening_tag_is_held_back_once_the_model_is_known_f
     assert streamed("Let me ponder </think> The answer") == "The answer"
     assert streamed("The answer") == "The answer"
     assert not [each for each in vendor.requests[-1]["messages"] if each["role"] != "user" and "ponder" in str(each)]
+    vendor.MODELS = ["deepseek-ai/DeepSeek-R1-0528"]
+    talk = chat(model=vendor.MODELS[0])
+    assert streamed("Let me ponder </think> The answer") == "The answer"
 
 
 @only(Compatible)

@@ -28,6 +28,9 @@ JSON_PATH = re.compile(r"\$?(?:\.?[\w-]++|\[\d++\])*+")
 def leaf_of(condition: formats.Condition, scene: Scene, warn: Callable[[str], None]) -> Data:
     """Raises `Untranslatable`."""
     kind, configs = condition.kind, condition.configs
+    if kind == "contenttypematcher":
+        warn("Messages have no attachments here, so a condition on their type never passes")
+        return NEVER
     if kind not in KEYS:
         raise Untranslatable(f'the condition "{condition.type[:80]}", which has no counterpart here')
     for key in (key for key, value in configs.items() if key not in KEYS[kind] and value):

@@ -67,12 +67,11 @@ class Keys:
 
         return VAULT.sub(reference, text)
 
-    def in_value(self, name: str, value: str) -> str:
+    def in_value(self, name: str, value: str, *, is_header: bool) -> str:
         """Of a header or a query parameter."""
         scheme = found[0] if (found := SCHEME.match(value)) else ""
-        if is_key_parameter(
-            "authorization" if scheme.lower() == "bearer " else name, key := value.removeprefix(scheme)
-        ):
+        is_one, key = keys.is_key_header if is_header else keys.is_key_parameter, value.removeprefix(scheme)
+        if not TEMPLATE.search(key) and is_one("authorization" if scheme.lower() == "bearer " else name, key):
             return scheme + self.keep(name, key)
         if keys.is_named_like_key(name) and not BASE64.search(value):
             value = LITERAL.sub(lambda found: self.in_literal(name, found), value)

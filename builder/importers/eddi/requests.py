@@ -61,7 +61,7 @@ class Request:
         data = {
             "method": method,
             "url": self.url(),
-            "headers": {name: self.value(name, text.strip()) for name, text in headers.items()},
+            "headers": {name: self.value(name, text.strip(), is_header=True) for name, text in headers.items()},
             "query": {name: self.value(name, text) for name, text in self.query.items()},
         }
         if method not in ("GET", "HEAD") and (given.body or method != "DELETE"):
@@ -99,10 +99,10 @@ class Request:
         self.arguments[name] = re.sub(r"\| json \}\}$", '| json | append: "" }}', template)  # As text, not as data.
         return name
 
-    def value(self, name: str, text: str) -> Data:
+    def value(self, name: str, text: str, *, is_header: bool = False) -> Data:
         if not (is_named_like_key(name) and FIXED_LOGIN.search(text)):
             text = self.keys.in_logins(text)
-        template = self.translator.template(self.keys.in_value(name, text))
+        template = self.translator.template(self.keys.in_value(name, text, is_header=is_header))
         if is_named_like_key(name) and is_worked_out_of_nothing(template):
             return self.value(name, templates.render(template, {}))
         if not (found := LAST_VALUE.fullmatch(template)):

@@ -1,13 +1,15 @@
-"""Rule sets. A condition that cannot be carried over counts against its rule, wherever it stands in it."""
+"""Rule sets. No rule fires where it would not in EDDI: a condition that cannot be carried over counts against its
+rule, wherever it stands in it, and against the later rules that it might have kept from firing."""
 
 import graphlib
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from builder.importers.eddi import formats
 from builder.importers.eddi.conditions import ALWAYS, NEVER, leaf_of
 from builder.importers.eddi.scene import Data, Scene, names, valid
 from builder.importers.eddi.templates.formulas import Untranslatable
-from builder.importers.eddi.workflows import Step, flattened, rules_in
+from builder.importers.eddi.workflows import Step, flattened, resources, rules_in
 from builder.spec.rules import Rule
 
 LINKS = {"dependency": "reference", "occurrence": "behaviorRuleName"}
@@ -20,7 +22,10 @@ def convert(step: Step, scene: Scene) -> list[Data]:
     rules, groups = Rules(scene, [rule for group in given.groups for rule in group.rules]), []
     for group in given.groups:
         strategy = "executeAll" if group.execution_strategy.strip() == "executeAll" else "executeUntilFirstSuccess"
-        converted = [data for rule in group.rules if (data := rules.converted(rule))]
+        converted = []
+        for rule in group.rules:
+            blocks = strategy != "executeAll" and rule is not group.rules[-1]
+            converted += rules.converted(rule, blocks=blocks)
         groups.append({"name": group.name[:200], "execution_strategy": strategy, "rules": converted})
     flags = {
         "append_actions": step.flag("appendActions", given.append_actions),
@@ -45,6 +50,10 @@ def impaired_rules(scene: Scene) -> set[str]:
                     leaf_of(condition, scene, warn=lambda remark: None)
             except Untranslatable:
                 impaired.add(rule.name.strip())
+    for group in (group for each in resources(scene.steps, formats.RuleSet) for group in each.groups):
+        if group.execution_strategy.strip() != "executeAll":
+            for rule, following in pairwise(group.rules):
+                askers.setdefault(rule.name.strip(), set()).add(following.name.strip())
     waiting = list(impaired)
     while waiting:
         waiting += (more := askers.get(waiting.pop(), set()) - impaired)
@@ -77,13 +86,19 @@ class Rules:
             sorter.done(*ready)
         self.reachable &= {rule.name.strip() for rule in self.given}
 
-    def converted(self, rule: formats.Rule) -> Data | None:
+    def converted(self, rule: formats.Rule, *, blocks: bool) -> list[Data]:
+        """`blocks` says whether later rules are tried only if it does not fire."""
         self.count += 1
         name = rule.name.strip()[:200] or f"Rule {self.count}"
         with self.scene.at("rule", name):
-            conditions = [self.condition(each, is_wanted=True) for each in rule.conditions]
-            return valid(Rule, {"name": name, "conditions": conditions, "actions": names(rule.actions)})
-        return None
+            surely = [self.condition(each, is_wanted=True) for each in rule.conditions]
+            perhaps = [self.condition(each, is_wanted=False) for each in rule.conditions] if blocks else surely
+            found = [valid(Rule, {"name": name, "conditions": surely, "actions": names(rule.actions)})]
+            if perhaps != surely:
+                self.scene.warn('Where a rule might have fired, one marked "(undecided)" holds the later rules back')
+                found.append(valid(Rule, {"name": f"{name[:180]} (undecided)", "conditions": perhaps}))
+            return found
+        return []
 
     def condition(self, given: formats.Condition, *, is_wanted: bool) -> Data:
         """`is_wanted` says whether its passing helps the rule to fire."""
@@ -103,5 +118,5 @@ class Rules:
                 raise Untranslatable(f'a condition on the rule "{other[:80]}", which is incomplete itself')
             return leaf_of(given, self.scene, self.scene.warn)
         except Untranslatable as cause:
-            self.scene.warn(f"A rule has {cause}. It does not fire where that would matter, and later rules are tried")
+            self.scene.warn(f"A rule has {cause}. It does not fire where that would matter")
             return NEVER if is_wanted else ALWAYS

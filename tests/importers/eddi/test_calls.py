@@ -63,6 +63,9 @@ def test_what_a_user_wrote_stays_in_its_place(imported, shop):
             {"headers": {"Authorization": "Basic [[${#encoder.base64(memory.current.input + ':0123456789')}]]"}},
             lambda sent: sent.headers["Authorization"] == "Basic aGk6MDEyMzQ1Njc4OQ==",
         ),
+        ({"headers": {"X-Zugang": "tee0123456789!"}}, lambda sent: sent.headers["X-Zugang"] == "tee0123456789!"),
+        ({"queryParams": {"z": "Qw0123456789x"}}, lambda sent: sent.query == [("z", "Qw0123456789x")]),
+        ({"method": "post", "body": '{"Kennwort": "0123456789"}'}, lambda sent: b"0123456789" in sent.body),
         ({"queryParams": {"key": KEY}}, lambda sent: sent.query == [("key", KEY)]),
         (
             {"path": "/?a=1&api_key=k3y%2F0123456789%2Babcdef"},

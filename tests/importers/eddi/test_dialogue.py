@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.engine.conftest import statements  # noqa: F401
 from tests.importers.eddi.exports import (
     HEARD,
     condition,
@@ -35,6 +36,44 @@ def test_a_lost_condition_never_helps_a_rule_to_fire(imported):
     assert chat.say("hi")["actions"] == ["either"]
     assert '"capabilityMatch"' in chat.warnings
     assert 'rule "plain", rule "negated", rule "twice" and 1 more' in chat.warnings
+
+
+def test_later_rules_do_not_fire_in_the_place_of_one_with_a_lost_condition(imported):
+    group = [
+        rule("picture", condition("contentTypeMatcher", mimeType="image/*")),
+        rule("refuse", says("unknown(refund)"), ODD),
+        rule("go on", says("*")),
+    ]
+    chat = imported(("behavior", {"behaviorGroups": [{"behaviorRules": group}]}))
+    assert [chat.say(text)["actions"] for text in ("refund", "hi")] == [[], ["go on"]]
+    assert 'holds the later rules back: rule "refuse".' in chat.warnings
+
+
+def test_the_value_string_of_a_property_is_its_value(imported):
+    chat = imported(
+        HEARD,
+        properties({"name": "a", "valueString": "plain"}, {"name": "b", "valueObject": {"valueString": "inner"}}),
+        outputs(output("heard", "[[${properties.a.valueString}]] [[${properties.b.valueString}]]")),
+        "templating",
+    )
+    assert chat.say("hi")["text"] == "plain inner"
+
+
+def test_a_password_that_rules_check_and_compare_is_never_stored_in_clear(imported, statements):  # noqa: F811
+    def after(action, name, *conditions):
+        return rule(name, condition("actionmatcher", actions=action, occurrence="lastStep"), *conditions)
+
+    long = condition("sizematcher", valuePath="memory.current.input.length", min="6")
+    same = condition("dynamicvaluematcher", valuePath="memory.current.input == memory.last.input")
+    group = [after("ask", "repeat", long), after("repeat", "save", same), rule("ask")]
+    chat = imported(
+        ("behavior", {"behaviorGroups": [{"behaviorRules": group}]}),
+        properties({"name": "password", "fromObjectPath": "memory.current.input"}, actions=["save"]),
+        outputs(output("ask", "Password?"), output("repeat", "Again?")),
+    )
+    typed = ["zqx", "zqx-one", "zqx-two", "zqx-one", "zqx-one"]
+    assert [chat.say(text)["actions"] for text in typed] == [["ask"], ["repeat"], ["ask"], ["repeat"], ["save"]]
+    assert "password" in chat.properties and "zqx" not in str([chat.turns(), chat.properties, statements])
 
 
 def test_values_are_matched_as_in_eddi(imported):

@@ -131,6 +131,7 @@ def test_the_validation_bot(sample):
         ("Ready!", "CONVERSATION_END"),
     ]:
         assert chat.say(text)["actions"][0] == action, text
+    assert "abc" not in str([[turn["input"] for turn in chat.turns()], chat.properties])
     chat = begin()
     assert chat.say("Start Demographics", "I am 12 years old, really")["actions"][0] == "invalid_age"
     assert chat.say("42")["text"].startswith("42! You are looking")

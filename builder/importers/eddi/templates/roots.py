@@ -6,6 +6,8 @@ from builder.importers.eddi.templates.formulas import Untranslatable
 
 Keys = list[str | int]
 CALLS, TASKS = ("httpCalls", "apiCalls"), ("langchain", "llm")
+HOLDERS = ("valueString", "valueObject", "valueList", "valueInt", "valueFloat", "valueBoolean")
+"""EDDI's record of a property has its value under one of these."""
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Roots:
     keys: dict[str, str] = field(default_factory=dict)
     """The properties that were set to a key, each with the secret that now holds it."""
     secret_properties: set[str] = field(default_factory=set)
+    objects: set[str] = field(default_factory=set)
+    """The properties that are set to an object which itself has a key of `HOLDERS`."""
     snippets: dict[str, str] = field(default_factory=dict)
     uuids: int = 0
     """How many have been asked for, so that each place gets another."""
@@ -26,6 +30,8 @@ class Roots:
     def resolve(self, path: Keys) -> Keys:
         """Raises `Untranslatable`."""
         match path:
+            case ["properties", name, str(holder), *rest] if holder in HOLDERS and name not in self.objects:
+                return ["properties", name, *rest]
             case ["properties" | "context", *_]:
                 return path
             case ["memory", "current" | "last" as turn, *rest]:
