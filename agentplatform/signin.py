@@ -10,6 +10,7 @@ lazy from allauth.account.utils import perform_login
 
 from builder import links
 from builder.models import Membership, Workspace
+from builder.models.agents import free_name
 from builder.spec.agent import WIZARD
 
 
@@ -18,7 +19,7 @@ def link() -> str | None:
     if any(owner.has_usable_password() for owner in owners):
         return None
     if not (owner := owners.first()):
-        owner = User.objects.create_superuser("owner")
+        owner = User.objects.create_superuser(free_name(User.objects.all(), "username", "owner"))
         Membership.objects.create(user=owner, workspace=Workspace.objects.earliest("pk"), role="owner")
     return links.absolute(f"/sign-in/{owner.pk}/{tokens.make_token(owner)}/")
 

@@ -37,6 +37,7 @@ class Result(Struct):
     faults: list[str]
     """Empty if it passed."""
     turns: list[Played]
+    user: str = ""
 
     def __str__(self) -> str:
         return f'The test "{self.name}" failed. {" ".join(self.faults)}'

@@ -39,6 +39,8 @@ class Manifest(msgspec.Struct):
     files: list[str]
     key_fingerprints: list[str]
     holds_key: bool
+    home: str
+    """The data folder that it was taken from."""
 
     def contents(self) -> str:
         counts = ((name, self.tables[label].rows) for label, name in SHOWN.items() if label in self.tables)

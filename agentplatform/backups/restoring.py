@@ -17,37 +17,37 @@ from django.db.migrations.executor import MigrationExecutor
 
 from agentplatform import databases, home, installation
 from agentplatform.backups import archive, tables
+from agentplatform.backups.catching_up import CaughtUp, catch_up, records_for
 from builder import crypto, workers
 from builder.errors import Conflict, PlatformError
 from runtime.models import Turn
 from runtime.turns import leases
 
 
-def restore(path: Path, *, is_move: bool) -> archive.Manifest:
+def restore(path: Path, withdrawals: list[Path], *, is_move: bool) -> tuple[archive.Manifest, CaughtUp | None]:
     """`is_move`: the backup's installation has not run since, so it has done nothing that the backup lacks."""
     with archive.verified(path) as (zipped, manifest), installation.setting_up():
         if connection.introspection.table_names():
             raise Conflict(in_use())
-        keys = keys_for(zipped, manifest)
+        keys, records = keys_for(zipped, manifest), records_for(manifest, withdrawals)
         with connection.constraint_checks_disabled(), transaction.atomic():  # SQLite cannot migrate with them on.
             load_tables(zipped, manifest)
             call_command("migrate", verbosity=0, skip_checks=True)
             for name in manifest.files:
                 with zipped.open(archive.file_member(name)) as member:
                     default_storage.save(name, File(member))
-            take_over(is_move)
+            take_over()
             if keys != crypto.keys():  # Before the commit, or a crash could leave data without its key.
                 home.write_privately(settings.HOME / f"{home.KEY_FILE}.before-restore", "\n".join(crypto.keys()))
                 installation.use_keys(keys)
+            caught_up = None if is_move else catch_up(manifest, records)
     installation.prepare()
-    return manifest
+    return manifest, caught_up
 
 
 def in_use() -> str:
     if connection.vendor == "sqlite":
-        return (
-            f"{settings.HOME} is in use: it has a database. Move it aside, or set AGENTPLATFORM_HOME to a new folder."
-        )
+        return f"{settings.HOME} is in use: it has a database. Set AGENTPLATFORM_HOME to a new folder."
     return f'The database "{connection.settings_dict["NAME"]}" is in use: it has tables. Restore into an empty one.'
 
 
@@ -98,9 +98,7 @@ def migrate_to(applied: set[tuple[str, str]]) -> Apps:
     return executor.migrate([], [step for step in every if (step[0].app_label, step[0].name) in applied]).apps
 
 
-def take_over(is_move: bool) -> None:
-    """The backup's processes are not ours. Its unfinished turns go on at once, but may have acted since."""
+def take_over() -> None:
+    """The backup's processes are not ours. Its unfinished turns go on at once."""
     workers.forget_all()
     Turn.objects.filter(lease_until__lt=leases.PARKED).update(lease_until=leases.FREE)
-    if not is_move:
-        Turn.objects.filter(finished_at=None).update(restored=True)

@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
 from django.apps import apps
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, connections, models, transaction
 from django.db.migrations.recorder import MigrationRecorder
@@ -16,7 +17,7 @@ from django.utils import timezone
 
 from agentplatform import home, installation
 from agentplatform.backups import archive, tables
-from builder import crypto
+from builder import crypto, withdrawals
 from builder.errors import Conflict, PlatformError
 from runtime.knowledge.models import Piece
 
@@ -51,8 +52,17 @@ def snapshot() -> Iterator[None]:
 
 
 def write(zipped: ZipFile, with_key: bool) -> archive.Manifest:
-    migrations = list(MigrationRecorder(connection).applied_migrations())
-    manifest = archive.Manifest(1, timezone.now(), migrations, {}, [], installation.needed_keys(), with_key)
+    manifest = archive.Manifest(
+        format=1,
+        taken_at=timezone.now(),  # Before the first query, which fixes the snapshot's moment.
+        migrations=list(MigrationRecorder(connection).applied_migrations()),
+        tables={},
+        files=[],
+        key_fingerprints=installation.needed_keys(),
+        holds_key=with_key,
+        home=str(settings.HOME),
+    )
+    withdrawals.own_file().touch()  # So that a restore can tell "nothing was withdrawn" from "nothing is known".
     if with_key:
         zipped.writestr(home.KEY_FILE, "\n".join(crypto.keys()))
     for name in file_names():  # First, since a bucket is not part of the snapshot.

@@ -70,7 +70,7 @@ def callback(request: HttpRequest) -> Any:
 class SingleSignOn(DefaultSocialAccountAdapter):
     def get_requests_session(self) -> Any:
         """It trusts the authorities that the system trusts, as requests to models do. A company may have its own."""
-        session, system = super().get_requests_session(), ssl.get_default_verify_paths()
+        session, system = super().get_requests_session(), ssl.get_default_verify_paths()  # type: ignore[no-untyped-call]
         session.request = partial(session.request, verify=system.cafile or system.capath or True)
         return session
 

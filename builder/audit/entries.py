@@ -43,7 +43,8 @@ def name_of(subject: Any) -> str:
     """A row about an end user goes by an id: the log outlasts their erasure, so it must not quote them."""
     if hasattr(subject, "conversation_id"):
         return f"{getattr(subject, 'tool', '')} in conversation {subject.conversation_id}".strip()
-    return str(subject.pk if hasattr(subject, "channel") else subject)
+    is_personal = hasattr(subject, "channel") or getattr(subject, "end_user", False)
+    return str(subject.pk if is_personal else subject)
 
 
 def fitted(field: str, text: str) -> str:

@@ -15,7 +15,13 @@ from runtime.models import Conversation
 from runtime.privacy import holdings, retention
 from runtime.privacy.end_users import IN_DOUBT, NEEDS, EndUser
 
-LABELS = {"turns": "Turns, with their traces", "follow_ups": "Follow-ups", "memory": "Remembered values"}
+LABELS = {
+    "turns": "Turns, with their traces",
+    "follow_ups": "Follow-ups",
+    "memory": "Remembered values",
+    "knowledge": "Answers in knowledge",
+    "tests": "Tests that quote them",
+}
 
 
 @site.route("privacy/", "privacy", NEEDS)

@@ -15,6 +15,7 @@ from runtime.knowledge import documents
 from runtime.knowledge.attaching import Attachment
 from runtime.knowledge.models import Document, KnowledgeBase
 from runtime.models import Turn
+from runtime.privacy import quotes
 from runtime.turns import permissions
 from runtime.turns.programs import program_of
 
@@ -45,7 +46,8 @@ def teach(caller: Caller, conversation_id: str, number: int, answer: str, questi
     to_deploy = [] if base or attachment.named else attachment.current()
     with transaction.atomic():
         base = base or attachment.give_base(caller)
-        document = documents.add_text(caller, base, question, f"{question}\n\n{answer.strip()}")
+        text = f"{question}\n\n{answer.strip()}"
+        document = documents.add_text(caller, base, question, text, end_user=quotes.speaker_in(turn.conversation))
         feedback.mark(
             caller, feedback.to_handle(caller.workspace_id).filter(conversation=conversation_id, turn_number=number)
         )

@@ -12,6 +12,7 @@ from builder.spec.agent import Profile
 from builder.spec.tests import Expectation, Test
 from runtime.engine.records import TurnRecord
 from runtime.models import Turn
+from runtime.privacy import quotes
 
 QUOTED_CHARACTERS = 200
 
@@ -29,7 +30,8 @@ def add(caller: Caller, turn: Turn, expect: dict[str, Any]) -> Test:
     standing = [each for each, after in zip(records, [*records, turn.record][1:], strict=True) if is_asked(each, after)]
     first, *then = [*({"say": each.input} for each in standing), {"say": turn.record.input, "expect": expect}]
     name = " ".join(turn.record.input.split())[:80] if then else ""
-    test = Test.parse({**first, "then": then, "name": name})
+    user = {"user": quotes.TESTER + speaker} if (speaker := quotes.speaker_in(turn.conversation)) else {}
+    test = Test.parse({**first, "then": then, "name": name, **user})
 
     agent = Agent.objects.select_for_update().get(pk=turn.conversation.agent_id)
     if test not in (profile := agent.profile).tests:

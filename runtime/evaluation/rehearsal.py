@@ -41,8 +41,11 @@ class Rehearsal:
         for text, expected in [("", Expectation()), *((each.say, each.expect) for each in self.test.script)]:
             if faults := await self.say(text, expected):
                 place = f"Message {len(self.played) - 1}: " if self.test.then and text else ""
-                return Result(self.test.title, self.test.advisory, [place + each for each in faults], self.played)
-        return Result(self.test.title, self.test.advisory, [], self.played)
+                return self.result([place + each for each in faults])
+        return self.result([])
+
+    def result(self, faults: list[str]) -> Result:
+        return Result(self.test.title, self.test.advisory, faults, self.played, self.test.user)
 
     async def say(self, text: str, expected: Expectation) -> list[str]:
         if self.row.status == "ended":

@@ -29,7 +29,7 @@ async def run_all(workspace_id: int, agent_id: int, program: Program, report: Re
             try:
                 return await asyncio.wait_for(rehearsal.run(), limits.TEST_SECONDS)
             except TimeoutError:
-                return Result(test.title, test.advisory, [f"It took over {limits.TEST_SECONDS} s."], rehearsal.played)
+                return rehearsal.result([f"It took over {limits.TEST_SECONDS} s."])
 
     tasks = [asyncio.create_task(run_one(test)) for test in program.spec.tests]
     try:

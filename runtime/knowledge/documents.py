@@ -40,13 +40,13 @@ def as_title(name: str) -> str:
     return " ".join(name.replace("\0", "").encode(errors="replace").decode().split())[:500]
 
 
-def add_text(caller: Caller, base: KnowledgeBase, title: str, text: str) -> Document:
+def add_text(caller: Caller, base: KnowledgeBase, title: str, text: str, **fields: Any) -> Document:
     """Queue a text. It replaces the one with the same title."""
     caller.require("builder")
     if missing := [name for name, value in (("title", as_title(title)), ("text", text.strip())) if not value]:
         raise Invalid(Problem((missing[0],), "must not be empty"))
     content = io.BytesIO(text.encode("utf-8-sig", errors="replace"))
-    return add(base, f"text:{as_title(title)}", title, "text.md", content).document
+    return add(base, f"text:{as_title(title)}", title, "text.md", content, **fields).document
 
 
 def add_upload(caller: Caller, base: KnowledgeBase, title: str, name: str, content: IO[bytes]) -> Added:

@@ -199,6 +199,7 @@ class Document(Job):
     note = models.TextField(blank=True, help_text="What may be missing or wrong in its text.")
     passage_count = models.PositiveIntegerField("passages", default=0, help_text="Those that search finds.")
     epoch = models.PositiveIntegerField(default=0, help_text="The one in which all its passages were embedded.")
+    end_user = models.CharField(max_length=12, blank=True, help_text="The reference of the one whom it quotes.")
     indexed_at = models.DateTimeField("indexed", null=True)
 
     class Meta:

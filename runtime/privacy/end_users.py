@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import msgspec
@@ -10,15 +11,15 @@ from django.db.models import QuerySet, Sum
 from django.http import StreamingHttpResponse
 from rest_framework import serializers
 
-from builder import audit, digests
+from builder import audit, withdrawals
 from builder.caller import Caller, Needs
 from builder.errors import Conflict
-from builder.models import Agent
+from builder.models import Agent, Workspace
 from runtime.console import export
 from runtime.console.queries import Query
 from runtime.engine.state import decode_state
 from runtime.models import Conversation
-from runtime.privacy import holdings
+from runtime.privacy import holdings, quotes
 
 NEEDS = Needs(read="operator")
 CONVERSATIONS_AT_ONCE = 20
@@ -45,8 +46,7 @@ class EndUser:
     @property
     def reference(self) -> str:
         """What the audit log has in place of their name."""
-        name = f"{self.workspace_id}/{self.channel}/{self.user}"
-        return digests.of("end_user", name)[:12]
+        return quotes.reference(self.workspace_id, self.channel, self.user)
 
     @property
     def conversations(self) -> QuerySet[Conversation]:
@@ -59,6 +59,10 @@ class EndUser:
             for name, (model, path) in holdings.OF_USER.items()
         }
 
+    def quoted(self) -> dict[str, list[Any]]:
+        answers = quotes.in_knowledge(self.workspace_id, [self.reference]).values("title", "base__name")
+        return {"knowledge": list(answers), "tests": quotes.in_tests(self.workspace_id, self.reference)}
+
     def counts(self) -> dict[str, int]:
         conversations = self.conversations
         parts = {
@@ -68,6 +72,7 @@ class EndUser:
             "conversations": conversations.count(),
             "turns": conversations.aggregate(turns=Sum("turns_taken", default=0))["turns"],
             **{name: rows.count() for name, rows in (parts | self.own_rows()).items()},
+            **{name: len(copies) for name, copies in self.quoted().items()},
         }
 
     def export(self, caller: Caller) -> StreamingHttpResponse:
@@ -76,7 +81,7 @@ class EndUser:
 
     def as_json(self) -> Iterator[bytes]:
         own = {name: list(rows.values()) for name, rows in self.own_rows().items()}
-        head = {"channel": self.channel, "user": self.user, **own}
+        head = {"channel": self.channel, "user": self.user, **own, **self.quoted()}
         return export.holding(head, "conversations", map(conversation_as_json, export.each_of(self.conversations)))
 
     def erase(self, caller: Caller) -> dict[str, int]:
@@ -94,7 +99,22 @@ class EndUser:
                 locked.delete()
         for rows in self.own_rows().values():  # Last, when no turn is left that could write more.
             rows.delete()
+        quotes.erase(self.workspace_id, [self.reference])
+        withdrawals.note([self.reference])
         return counts
+
+
+def erase_again(references: set[str]) -> int:
+    """After a restore. What was in doubt in the backup was settled before they were erased. Returns how many."""
+    tables = [(Conversation, "workspace"), *holdings.OF_USER.values()]
+    named = {row for model, path in tables for row in model.objects.values_list(path, "channel", "user").distinct()}
+    erased = [person for person in starmap(EndUser, named) if person.reference in references]
+    for person in erased:
+        for rows in (person.conversations, *person.own_rows().values()):
+            rows.delete()
+    for workspace_id in Workspace.objects.values_list("pk", flat=True):
+        quotes.erase(workspace_id, references)
+    return len(erased)
 
 
 def check_settled(conversations: QuerySet[Conversation]) -> None:

@@ -4,6 +4,7 @@ import time
 from datetime import timedelta
 from typing import NamedTuple
 
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -12,7 +13,7 @@ from django.utils import timezone
 from builder import audit
 from builder.caller import Caller
 from builder.models import TRIAL, Agent, AuditEntry, Deployment, Environment, Version, Workspace
-from runtime.models import Conversation, Remembered, Spending, Tally
+from runtime.models import Conversation, Remembered, Spending, Tally, Turn
 from runtime.privacy import holdings
 
 TRIAL_DAYS = 30
@@ -68,10 +69,22 @@ def sweep(seconds: float) -> bool:
             if time.monotonic() > give_up:
                 return False
             time.sleep(PAUSE_SECONDS)
+    SessionStore.clear_expired()
+    empty_snapshots()
     counters = Spending.objects.filter(day__lt=timezone.now() - timedelta(days=COUNTER_DAYS)).exclude(user="")
     old = list(counters.values_list("pk", flat=True)[:COUNTERS_AT_ONCE])
     Spending.objects.filter(pk__in=old).delete()
     return len(old) < COUNTERS_AT_ONCE
+
+
+def empty_snapshots() -> None:
+    """Of the drafts that the playground ran. The bare rows stay, since deleting one would read through all turns."""
+    old = Version.with_trials.filter(number=0, created_at__lt=timezone.now() - timedelta(days=TRIAL_DAYS))
+    served = Deployment.with_trials.filter(environment=TRIAL).values("version")
+    for pk, agent_id in old.filter(data__name__isnull=False).exclude(pk__in=served).values_list("pk", "agent"):
+        trials = Conversation.objects.filter(agent=agent_id, environment=TRIAL)
+        if not Turn.objects.filter(conversation__in=trials, version=pk).exists():
+            old.filter(pk=pk).update(data={})
 
 
 @transaction.atomic

@@ -11,8 +11,10 @@ from types import SimpleNamespace
 import pytest
 
 from agentplatform.backups import archive, tables
+from builder import withdrawals
+from builder.accounts import members
 from builder.errors import PlatformError
-from builder.models import Setting
+from builder.models import ApiKey, Setting
 from runtime.knowledge import documents
 from runtime.knowledge.models import KnowledgeBase
 from runtime.models import Remembered
@@ -130,7 +132,44 @@ def test_a_backup_without_its_key_says_so_and_needs_it(backup, installation, set
     assert "does not hold the secret key" in told
     assert "Set AGENTPLATFORM_SECRET_KEY" in installation.run("restore", file, check=False).stderr
     installation.env["AGENTPLATFORM_SECRET_KEY"] = settings.SECRET_KEY
-    installation.run("restore", file)
+    withdrawals.own_file().unlink()
+    assert "No withdrawals.log was found" in installation.run("restore", file).stdout
+
+
+def test_a_restore_brings_back_nothing_that_was_withdrawn_since(
+    backup, installation, api, deploy, operator, owner, member, outsider, client
+):
+    deploy(packages=[])
+    client.force_login(member)
+    for user in ("erased", "back since", "kept"):
+        api.start("support", user=user)
+    api.delete("/end-user/", params={"user": "back since"})
+    api.start("support", user="back since")
+    (revoked := ApiKey(workspace_id=operator.workspace_id, name="leaked")).issue()
+    ApiKey(workspace=outsider.memberships.get().workspace, name="of a deleted workspace").issue()
+    file = backup().file
+
+    api.delete("/end-user/", params={"user": "erased"})
+    revoked.delete()
+    outsider.memberships.get().workspace.delete()
+    members.remove(operator, owner.memberships.get())
+    members.change_role(operator, member.memberships.get(), "viewer")
+    member.set_password("another long phrase"), member.save()
+    outsider.delete()
+
+    assert "End users erased: 1" in installation.run("restore", file).stdout
+    assert sorted(installation.sql('SELECT c."user" FROM runtime_conversation c')) == [("back since",), ("kept",)]
+    assert sorted(installation.sql("SELECT name FROM builder_apikey")) == [("",), ("of a deleted workspace",)]
+    people = "auth_user u LEFT JOIN builder_membership m ON m.user_id = u.id ORDER BY username"
+    assert installation.sql(f"SELECT username, is_active, substr(password, 1, 1) = '!', role FROM {people}") == [
+        ("member", True, True, "viewer"),
+        ("outsider", False, True, "builder"),
+        ("owner", True, False, None),
+    ]
+    assert not installation.sql("SELECT 1 FROM django_session")
+    assert set(withdrawals.own_file().read_text().split()) <= set(
+        (installation.home / withdrawals.FILE).read_text().split()
+    )
 
 
 def test_a_restore_that_fails_half_way_changes_nothing(backup, installation, deploy, tmp_path):

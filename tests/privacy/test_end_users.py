@@ -4,6 +4,7 @@ from django.db import models
 
 from builder.models import ApiKey, AuditEntry
 from runtime.console import indexing
+from runtime.knowledge import indexing as knowledge
 from runtime.models import (
     Approval,
     Completion,
@@ -84,10 +85,32 @@ def test_erasing_leaves_no_word_of_them_in_any_table_and_all_of_others(leave_tra
     everywhere = tables_with(ANN, "aardvarks")
     assert len(everywhere) == 2 + len(holdings.IN_CONVERSATION) + len(holdings.COPIES) + len(holdings.OF_USER)
     erased = api.delete("/end-user/", params={"user": ANN}).json()
-    assert all(erased["counts"].values())
+    assert {name for name, count in erased["counts"].items() if not count} == {"knowledge", "tests"}
     assert (tables_with(ANN, "aardvarks"), tables_with(BOB, "zebras")) == (set(), everywhere)
     assert api.get("/conversations/?q=aardvarks").json()["results"] == []
     assert erased["reference"] in AuditEntry.objects.get(action="erased the data of").subject
+
+
+def test_erasing_reaches_what_staff_made_of_their_words_even_after_the_conversation_is_gone(talk, api, agent):
+    for user, word in ((ANN, "aardvarks"), (BOB, "zebras")):
+        turn = f"{talk(f'I like {word}', user=user).path}/turns/1"
+        api.post(f"{turn}/right-answer/", json={"answer": "So do we."}).raise_for_status()
+        api.post(f"{turn}/test/", json={"contains": "Noted"}).raise_for_status()
+    api.post("/agents/support/deploy/", json={}).raise_for_status()
+    api.post(f"{talk('More aardvarks', user=ANN).path}/turns/1/test/", json={}).raise_for_status()
+    assert "aardvarks" in api.post("/agents/support/deploy/", json={}).text  # That test fails.
+    knowledge.run(linger=0.05)
+    Conversation.objects.all().delete()
+    assert tables_with("aardvarks") == {"Agent", "Version", "Job", "Evaluation", "Document", "Edition", "Passage"}
+    assert len(api.get("/end-user/export/", params={"user": ANN}).json()["tests"]) == 2
+
+    counts = api.delete("/end-user/", params={"user": ANN}).json()["counts"]
+    knowledge.run(linger=0.05)
+    assert (counts["knowledge"], counts["tests"], tables_with("aardvarks")) == (1, 2, set())
+    assert tables_with("zebras") >= {"Agent", "Version", "Job", "Passage"}
+    assert [each["name"] for each in api.post("/agents/support/evaluate/", json={}).json()["results"]] == [
+        "I like zebras [[say Noted.]]"
+    ]
 
 
 def test_the_admin_erases_once_no_call_is_in_doubt(leave_traces, builder):

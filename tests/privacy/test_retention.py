@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from builder.errors import Invalid
-from builder.models import TRIAL, AuditEntry
+from builder.models import TRIAL, AuditEntry, Version
+from runtime.evaluation import playground
 from runtime.models import Conversation, FollowUp, Remembered, SideEffect, Spending, Takeover, Tally
 from runtime.privacy import retention
 
@@ -66,6 +67,18 @@ def test_trials_and_users_old_budget_counters_go_without_any_setting(talk):
     Spending.objects.update(day=timezone.now() - timedelta(days=41))
     assert left() == {recent}
     assert set(Spending.objects.values_list("user", flat=True)) == {""}
+
+
+def test_the_playgrounds_old_drafts_are_emptied_unless_they_are_served_or_have_turns(talk, agent, operator):
+    for description in ("unused", "talked to", "served"):
+        agent.config["description"] = description
+        playground.serve_draft(operator, agent)
+        if description == "talked to":
+            talk(environment=TRIAL)
+    Version.with_trials.update(created_at=timezone.now() - timedelta(days=31))
+    left()
+    kept = [each.data.get("description") for each in agent.versions(manager="with_trials").order_by("pk")]
+    assert kept == ["", None, "talked to", "served"]
 
 
 @pytest.mark.parametrize("days", [0, -1, "soon", True])

@@ -66,6 +66,10 @@ class Migration(migrations.Migration):
                         default=0, help_text="The one in which all its passages were embedded."
                     ),
                 ),
+                (
+                    "end_user",
+                    models.CharField(blank=True, help_text="The reference of the one whom it quotes.", max_length=12),
+                ),
                 ("indexed_at", models.DateTimeField(null=True, verbose_name="indexed")),
                 (
                     "workspace",
