@@ -18,7 +18,6 @@ urlpatterns = [
     path("admin/", include("builder.accounts.urls")),
     path("admin/", site.urls),
     path("", include("runtime.urls")),
-    path("api/v1/", include("runtime.knowledge.api")),
     path("api/", include("builder.api.urls")),
 ]
 

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.text import capfirst
 
-from builder.admin.base import RecordAdmin
+from builder.admin.base import HistoryAdmin
 from builder.admin.current import caller_of
 from builder.admin.site import site
 from builder.audit import reading
@@ -44,7 +44,7 @@ def values_of(field: str, heading: str) -> type[admin.SimpleListFilter]:
 
 
 @admin.register(AuditEntry, site=site)
-class AuditAdmin(RecordAdmin):
+class AuditAdmin(HistoryAdmin):
     needs = OWNERS_ONLY
     about = "Who changed, deployed or approved what, and who signed in. Nobody can edit or delete an entry."
     when_empty = "They appear as soon as somebody changes something."
@@ -66,9 +66,6 @@ class AuditAdmin(RecordAdmin):
     def get_urls(self) -> list[Any]:
         """The list says all there is."""
         return [url for url in super().get_urls() if url.name == "builder_auditentry_changelist"]
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     @admin.display(ordering="id")
     def when(self, entry: AuditEntry) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from django.contrib import admin
 from django.contrib.admin import SimpleListFilter
 from django.contrib.admin.widgets import RelatedFieldWidgetWrapper
 from django.db.models import Model, QuerySet
@@ -13,11 +14,24 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 from unfold.admin import ModelAdmin
 
+from builder.admin import display
 from builder.admin.current import has_role, workspace_of
 from builder.admin.site import site
 from builder.caller import Needs
+from builder.errors import PlatformError
 
 NAMED_WHEN_DELETING = 20
+
+
+def uses_of(rows: Sequence[Any]) -> list[str]:
+    """The `obstacles` of rows that have `check_unused`."""
+    causes = []
+    for row in rows:
+        try:
+            row.check_unused("deleted")
+        except PlatformError as error:
+            causes.append(error.message)
+    return causes
 
 
 class BaseAdmin(ModelAdmin):
@@ -130,6 +144,11 @@ class ScopedAdmin(BaseAdmin):
         guarded: Callable[..., HttpResponse] = site.admin_view(for_row, needs=needs or self.needs)
         return path(f"<object_id>/{name}/", guarded, name=full_name)
 
+    @admin.display(description="Agent", ordering="agent__name")
+    def agent_link(self, row: Any) -> str:
+        """A column for rows that belong to an agent."""
+        return display.link_to(row.agent)
+
     def after_saving(self, row: Any) -> str:
         """Where Save leads, if not to the list."""
         return ""
@@ -148,4 +167,11 @@ class RecordAdmin(ScopedAdmin):
         return False
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class HistoryAdmin(RecordAdmin):
+    """Pages for rows that nobody deletes either."""
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

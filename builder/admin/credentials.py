@@ -11,11 +11,11 @@ from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminTextInputWidget
 
 from builder.admin import display
-from builder.admin.base import RecordAdmin, ScopedAdmin
+from builder.admin.base import RecordAdmin, ScopedAdmin, uses_of
 from builder.admin.current import user_of
 from builder.admin.keyed import KeyedAdmin, KeyedForm, SealingForm, write_only
 from builder.admin.site import site
-from builder.errors import Conflict, PlatformError
+from builder.errors import PlatformError
 from builder.models import Connection, PrivateOrigin, Secret
 from builder.registry import PROVIDERS, Option
 
@@ -89,13 +89,7 @@ class ConnectionAdmin(KeyedAdmin):
         return display.badge("Default", "production") if connection.is_default else ""
 
     def obstacles(self, request: HttpRequest, rows: Sequence[Connection]) -> list[str]:
-        causes = []
-        for connection in rows:
-            try:
-                connection.check_unused("deleted")
-            except Conflict as error:
-                causes.append(error.message)
-        return causes
+        return uses_of(rows)
 
     def delete_model(self, request: HttpRequest, obj: Connection) -> None:
         obj.remove()

@@ -11,9 +11,9 @@ from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldBooleanSwitchWidget
 from builder.admin import display
 from builder.admin.base import ScopedAdmin
 from builder.admin.current import caller_of
-from builder.admin.forms.base import ScopedForm
-from builder.errors import PlatformError
+from builder.admin.forms.base import PreparingForm
 from builder.models.credentials import Keyed
+from builder.registry import Trial
 
 MODELS_NAMED = 30
 
@@ -23,7 +23,7 @@ def write_only(help_text: str) -> forms.CharField:
     return forms.CharField(required=False, widget=widget, help_text=f"{help_text} It is encrypted and never shown.")
 
 
-class SealingForm(ScopedForm):
+class SealingForm(PreparingForm):
     """For a row whose `prepare` takes a secret."""
 
     SECRET: str
@@ -37,13 +37,11 @@ class SealingForm(ScopedForm):
         """None keeps the stored one."""
         return self.cleaned_data[self.SECRET] or None
 
+    def prepare(self) -> None:
+        self.instance.prepare(caller_of(self.request), self.secret())
+
     def full_clean(self) -> None:
-        super().full_clean()  # Only after this does the row hold what was typed.
-        if self.is_bound and not self.errors:
-            try:
-                self.instance.prepare(caller_of(self.request), self.secret())
-            except PlatformError as error:
-                self.blame(error)
+        super().full_clean()
         if self.errors and self.data.get(self.SECRET):
             self.fields[self.SECRET].widget.attrs["placeholder"] = "Not saved yet. Enter it again."
 
@@ -89,12 +87,16 @@ class KeyedAdmin(ScopedAdmin, WithoutTransaction):
         return self.test(request, obj) if "_test" in request.POST else super().response_change(request, obj)
 
     def test(self, request: HttpRequest, row: Keyed) -> HttpResponse:
-        works, message, models = row.test()
-        if works:
-            messages.success(request, f"Saved. {message}")
-        else:
-            messages.error(request, f"Saved, but the test failed. {message}")
-        if models:
-            more = f", and {len(models) - MODELS_NAMED:,} more" if len(models) > MODELS_NAMED else ""
-            messages.info(request, f"Its models: {', '.join(name[:100] for name in models[:MODELS_NAMED])}{more}.")
+        report_test(request, row.test())
         return redirect(display.url_of(row))
+
+
+def report_test(request: HttpRequest, trial: Trial) -> None:
+    works, message, models = trial
+    if works:
+        messages.success(request, f"Saved. {message}")
+    else:
+        messages.error(request, f"Saved, but the test failed. {message}")
+    if models:
+        more = f", and {len(models) - MODELS_NAMED:,} more" if len(models) > MODELS_NAMED else ""
+        messages.info(request, f"Its models: {', '.join(name[:100] for name in models[:MODELS_NAMED])}{more}.")

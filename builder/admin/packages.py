@@ -61,10 +61,6 @@ class PackageAdmin(ScopedAdmin):
     def package(self, package: Package) -> str:
         return str(package)
 
-    @admin.display(description="Agent", ordering="agent__name")
-    def agent_link(self, package: Package) -> str:
-        return display.link_to(package.agent)
-
     @admin.display(description="Steps")
     def step_names(self, package: Package) -> str:
         return " → ".join(map(str, package.steps.all()))

@@ -15,7 +15,7 @@ from django.urls import URLPattern
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from builder.admin import changes, deploying, display
-from builder.admin.base import RecordAdmin, ScopedAdmin
+from builder.admin.base import HistoryAdmin, ScopedAdmin
 from builder.admin.current import workspace_of
 from builder.admin.forms.agents import environment_field
 from builder.admin.forms.schemas import schema_of
@@ -28,15 +28,12 @@ VERSIONS_TO_COMPARE = 100
 
 
 @admin.register(Version, site=site)
-class VersionAdmin(RecordAdmin):
+class VersionAdmin(HistoryAdmin):
     about = "Deploying a changed draft makes a version. It never changes, so you can always go back to it."
     when_empty = "Open an agent and press Deploy."
     list_display = ["version", "note", "live", "author", "made"]
     search_fields = ["agent__name", "author", "note"]
     linked_by = ("agent",)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Version]:
         return super().get_queryset(request).select_related("agent").prefetch_related("deployments").defer("data")
@@ -106,10 +103,6 @@ class DeploymentAdmin(ScopedAdmin):
 
     def deployment(self, deployment: Deployment) -> str:
         return f"{deployment.agent} in {deployment.environment}"
-
-    @admin.display(description="Agent", ordering="agent__name")
-    def agent_link(self, deployment: Deployment) -> str:
-        return display.link_to(deployment.agent)
 
     @admin.display(description="Version")
     def version_link(self, deployment: Deployment) -> str:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from builder.admin import changes, display
-from builder.admin.base import RecordAdmin
+from builder.admin.base import HistoryAdmin
 from builder.admin.site import site
 from builder.models import Canary
 from runtime.evaluation import canaries
@@ -27,16 +27,13 @@ FIGURES: dict[str, Callable[[Side], str]] = {
 
 
 @admin.register(Canary, site=site)
-class CanaryAdmin(RecordAdmin):
+class CanaryAdmin(HistoryAdmin):
     about = (
         "A canary is a new version that gets a share of production's conversations, so that you can compare the two."
     )
     when_empty = "Open an agent that is live, change it, and press Start a canary."
     list_display = ["canary", "state", "started"]
     linked_by = ("agent",)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Canary]:
         return super().get_queryset(request).select_related("version__agent").defer("version__data")

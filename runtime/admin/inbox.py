@@ -10,7 +10,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 
-from builder.admin import display
 from builder.admin.current import caller_of, workspace_of
 from builder.admin.site import site
 from builder.caller import OPERATORS_CHANGE
@@ -40,8 +39,7 @@ def section(request: HttpRequest, name: str, rows: QuerySet[Any], *order: str) -
 
 
 def entry(row: Any) -> dict[str, Any]:
-    number = row.turn_number
-    url = f"{display.url_of(row.conversation)}?page={number // shown.TURNS_PER_PAGE + 1}#turn-{number}"
+    url = shown.turn_url(row.conversation, row.turn_number)
     about = shown.call(row) if isinstance(row, Approval | SideEffect) else {"row": row}
     return about | {"who": shown.who(row.conversation, row.member_name), "url": url}
 

@@ -5,7 +5,6 @@ from django.db.models import Exists, OuterRef
 from django.http import HttpRequest
 
 from builder import links
-from builder.admin import display
 from builder.admin.base import ScopedAdmin
 from builder.admin.forms.base import ScopedForm
 from builder.admin.site import site
@@ -50,10 +49,6 @@ class IntentAdmin(ScopedAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return ["address"] if obj else []
-
-    @admin.display(description="Agent", ordering="agent__name")
-    def agent_link(self, intent: Intent) -> str:
-        return display.link_to(intent.agent)
 
     @admin.display(description="Environment", ordering="environment")
     def place(self, intent: Any) -> str:

@@ -9,7 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.text import Truncator
 
-from builder.admin import display
 from builder.admin.base import RecordAdmin
 from builder.admin.site import site
 from runtime.admin import shown
@@ -47,10 +46,6 @@ class MemoryAdmin(RecordAdmin):
     @admin.display(description="User", ordering="user")
     def who(self, row: Any) -> str:
         return shown.who(row, row.member_name)
-
-    @admin.display(description="Agent", ordering="agent__name")
-    def agent_link(self, row: Remembered) -> str:
-        return display.link_to(row.agent)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         row = self.get_object(request, object_id)

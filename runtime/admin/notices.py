@@ -14,11 +14,10 @@ from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 from builder.admin import display
 from builder.admin.base import ScopedAdmin
 from builder.admin.current import caller_of
-from builder.admin.forms.base import ScopedForm
-from builder.admin.keyed import WithoutTransaction
+from builder.admin.forms.base import PreparingForm
+from builder.admin.keyed import WithoutTransaction, report_test
 from builder.admin.site import site
 from builder.caller import OWNERS_ONLY
-from builder.errors import PlatformError
 from runtime.models import Notice, Recipient
 from runtime.notices import Event
 lazy from runtime.notices import sending
@@ -26,7 +25,7 @@ lazy from runtime.notices import sending
 PER_PAGE = 20
 
 
-class RecipientForm(ScopedForm):
+class RecipientForm(PreparingForm):
     events = forms.MultipleChoiceField(
         label="Tell them when",
         choices=Event.choices,
@@ -38,14 +37,6 @@ class RecipientForm(ScopedForm):
     class Meta:
         model = Recipient
         fields = ["address", "events"]
-
-    def full_clean(self) -> None:
-        super().full_clean()  # Only after this does the row hold what was typed.
-        if self.is_bound and not self.errors:
-            try:
-                self.instance.prepare(caller_of(self.request))
-            except PlatformError as error:
-                self.blame(error)
 
 
 @admin.register(Recipient, site=site)
@@ -95,11 +86,7 @@ class RecipientAdmin(ScopedAdmin, WithoutTransaction):
     def after_save(self, request: HttpRequest, recipient: Any) -> HttpResponse | None:
         """Send the test if one was asked for, and show the secret if one was made."""
         if is_test := "_test" in request.POST:
-            works, message, _ = sending.test(recipient)
-            if works:
-                messages.success(request, f"Saved. {message}")
-            else:
-                messages.error(request, f"Saved, but the test failed. {message}")
+            report_test(request, sending.test(recipient))
         if recipient.secret:
             return self.show_secret(request, recipient, recipient.secret)
         return redirect(display.url_of(recipient)) if is_test else None

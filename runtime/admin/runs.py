@@ -9,7 +9,7 @@ from django.urls import URLPattern
 
 from builder import pipeline, releasing, testing
 from builder.admin import deploying, display
-from builder.admin.base import RecordAdmin
+from builder.admin.base import HistoryAdmin
 from builder.admin.current import caller_of
 from builder.admin.site import site
 from builder.caller import OWNERS_CHANGE
@@ -18,14 +18,11 @@ from runtime.admin import traces
 
 
 @admin.register(Evaluation, site=site)
-class RunAdmin(RecordAdmin):
+class RunAdmin(HistoryAdmin):
     about = "An agent's tests run before each deploy, and whenever you ask."
     when_empty = "Open an agent, add a test under Tests, and press Run tests."
     list_display = ["run", "outcome", "by", "started"]
     linked_by = ("agent",)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Job]:
         return super().get_queryset(request).select_related("agent", "version__agent").defer("version__data")

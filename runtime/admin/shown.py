@@ -2,8 +2,10 @@
 
 import json
 import unicodedata
+from contextlib import suppress
 from typing import Any
 
+import msgspec
 from django.contrib.auth.models import User
 from django.db.models import Case, CharField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Cast
@@ -44,13 +46,15 @@ def turn_url(conversation: Conversation, number: int) -> str:
 
 
 def as_text(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    try:
-        check_size(value)
-    except Invalid:
-        return json.dumps(value, ensure_ascii=False)  # Indentation grows with the square of the depth.
-    return json.dumps(value, indent=2, ensure_ascii=False)
+    return value if isinstance(value, str) else indented(json.dumps(value, ensure_ascii=False))
+
+
+def indented(text: str) -> str:
+    """If it is JSON, and not too deep: indentation grows with the square of the depth."""
+    with suppress(msgspec.DecodeError, RecursionError, Invalid):
+        check_size(msgspec.json.decode(text))
+        return msgspec.json.format(text)
+    return text
 
 
 def exactly(value: Any) -> str:

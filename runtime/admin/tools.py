@@ -1,10 +1,8 @@
 """What the pages for tools and members need of the runtime: trying a tool, and choices that only it knows."""
 
 import uuid
-from contextlib import suppress
 from typing import Any
 
-import msgspec
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -14,10 +12,10 @@ from builder.admin.current import caller_of, user_of
 from builder.admin.forms.options import OPTIONS
 from builder.admin.forms.tools import ToolForm
 from builder.caller import BUILDERS_ONLY
-from builder.errors import Conflict, Invalid, PlatformError
+from builder.errors import Conflict, PlatformError
 from builder.models import Step
 from builder.roles import RoleDraft, key_of
-from builder.spec.base import check_size
+from runtime.admin import shown
 from runtime.tools import local_servers
 from runtime.workbench.forms import ArgumentsForm, BoundForm
 lazy from runtime.workbench import servers
@@ -39,7 +37,7 @@ def try_tool(request: HttpRequest, draft: RoleDraft) -> HttpResponse:
             if not bench.spec.reads:
                 claim(request, draft, f"Ran the tool “{bench.name}” by hand ({request.POST['_run'][:32]}).")
             outcome = bench.run(tool, form.arguments(), bound.values())
-            context |= {"outcome": outcome, "result": indented(outcome.result)}
+            context |= {"outcome": outcome, "result": shown.indented(outcome.result)}
     except PlatformError as error:
         context["trouble"] = error.message
     edit = display.role_url("tool", draft, tool=key_of(bench.spec.dump()) if bench.spec.mcp else bench.name)
@@ -65,10 +63,3 @@ def claim(request: HttpRequest, draft: RoleDraft, news: str) -> None:
     if LogEntry.objects.filter(user=user_of(request), change_message=news).exists():
         raise Conflict("This form was already sent, so the tool did not run again. Press the button to run it anew.")
     roles.log(request, draft, news)
-
-
-def indented(text: str) -> str:
-    with suppress(msgspec.DecodeError, RecursionError, Invalid):
-        check_size(msgspec.json.decode(text))
-        return msgspec.json.format(text)
-    return text

@@ -3,13 +3,11 @@
 import dataclasses
 from typing import Any, cast
 
-from django.urls import include, path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from builder.api.base import AgentField, ByAgentViewSet, View
 from builder.api.schema import spec_body
@@ -67,13 +65,3 @@ class PlaygroundView(View):
         """Serve the draft as it is now to conversations in the environment `trial`. Their side effects are mocked."""
         playground.serve_draft(self.caller, Agent.named(self.caller.workspace_id, slug))
         return Response(status=204)
-
-
-router = SimpleRouter()
-router.register("canaries", CanaryViewSet)
-urlpatterns = [
-    path("", include(router.urls)),
-    path("agents/<slug:slug>/playground/", PlaygroundView.as_view()),
-    path("conversations/<slug:conversation>/turns/<int:number>/trace/", TraceView.as_view()),
-    path("conversations/<slug:conversation>/turns/<int:number>/test/", NewTestView.as_view()),
-]

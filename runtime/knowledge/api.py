@@ -6,7 +6,6 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.routers import SimpleRouter
 
 from builder import limits
 from builder.api.base import SLUG, EditableViewSet, ScopedViewSet, Strict
@@ -163,10 +162,3 @@ class SourceViewSet(OfBaseViewSet):
 
     def perform_destroy(self, instance: Source) -> None:
         sources.remove(instance)
-
-
-router = SimpleRouter()
-router.register("knowledge-bases", KnowledgeBaseViewSet)
-router.register(f"knowledge-bases/(?P<name>{SLUG})/documents", DocumentViewSet)
-router.register(f"knowledge-bases/(?P<name>{SLUG})/sources", SourceViewSet)
-urlpatterns = router.urls

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.http.response import HttpResponseBase
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -59,10 +58,3 @@ class RetentionView(PrivacyView):
         return Response(
             PolicySerializer(retention.policies(Agent.objects.within(self.caller.workspace_id)), many=True).data
         )
-
-
-urlpatterns = [
-    path("end-user/", EndUserView.as_view()),
-    path("end-user/export/", EndUserExportView.as_view()),
-    path("retention/", RetentionView.as_view()),
-]

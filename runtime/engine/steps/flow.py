@@ -29,7 +29,7 @@ class Flow:
 
     async def __call__(self, turn: Turn) -> None:
         if self.note in turn.state.notes or self.starts(turn):
-            await Exchange(self, turn).run()
+            await FlowTurn(self, turn).run()
 
     def starts(self, turn: Turn) -> bool:
         """Never while another flow waits for its answer."""
@@ -42,7 +42,7 @@ class Flow:
         return effect.tool == self.spec.flow
 
 
-class Exchange:
+class FlowTurn:
     """One flow in one turn."""
 
     def __init__(self, flow: Flow, turn: Turn) -> None:

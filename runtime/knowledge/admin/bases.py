@@ -10,20 +10,18 @@ from django.utils.html import format_html
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from builder.admin import display
-from builder.admin.base import ScopedAdmin
-from builder.admin.current import caller_of
-from builder.admin.forms.base import ScopedForm
+from builder.admin.base import ScopedAdmin, uses_of
+from builder.admin.forms.base import PreparingForm
 from builder.admin.forms.options import OPTIONS
 from builder.admin.site import site
 from builder.caller import BUILDERS_ONLY
-from builder.errors import PlatformError
 from builder.models import Connection
 from runtime.knowledge import documents
 from runtime.knowledge.admin import agents, contents
 from runtime.knowledge.models import WITH_EMBEDDINGS, Document, KnowledgeBase
 
 
-class BaseForm(ScopedForm):
+class BaseForm(PreparingForm):
     connection = forms.ChoiceField(label="Embeddings from", required=False, widget=UnfoldAdminSelectWidget)
 
     class Meta:
@@ -36,14 +34,6 @@ class BaseForm(ScopedForm):
         names = sorted({self.instance.connection, *able.values_list("name", flat=True)} - {""})
         field: Any = self.fields["connection"]
         field.choices = [("", "This server, with no key"), *((name, f"The connection {name}") for name in names)]
-
-    def full_clean(self) -> None:
-        super().full_clean()  # Only after this does the row hold what was typed.
-        if self.is_bound and not self.errors:
-            try:
-                self.instance.prepare(caller_of(self.request))
-            except PlatformError as error:
-                self.blame(error)
 
 
 @admin.register(KnowledgeBase, site=site)
@@ -96,13 +86,7 @@ class KnowledgeBaseAdmin(ScopedAdmin):
         documents.wake()
 
     def obstacles(self, request: HttpRequest, rows: Sequence[KnowledgeBase]) -> list[str]:
-        causes = []
-        for base in rows:
-            try:
-                base.check_unused("deleted")
-            except PlatformError as error:
-                causes.append(error.message)
-        return causes
+        return uses_of(rows)
 
 
 OPTIONS["knowledge_bases"] = lambda workspace_id: {
