@@ -1,6 +1,17 @@
+import logging
+
 from celery import Celery
 
 from builder.workers import SWEEP_SECONDS
+
+log = logging.getLogger(__name__)
+SWEEPS = [
+    "builder.tasks.sweep",
+    "runtime.notices.tasks.deliver",
+    "runtime.knowledge.tasks.index",
+    "runtime.tasks.watch_canaries",
+    "runtime.console.tasks.index",  # Last, since it alone takes a while.
+]
 
 app = Celery(
     "agentplatform",
@@ -16,12 +27,18 @@ app = Celery(
 app.set_default()
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.conf.beat_schedule = {
-    "sweep": {"task": "builder.tasks.sweep", "schedule": SWEEP_SECONDS},
-    "index": {"task": "runtime.knowledge.tasks.index", "schedule": SWEEP_SECONDS},
-    "search": {"task": "runtime.console.tasks.index", "schedule": SWEEP_SECONDS},
-    "canaries": {"task": "runtime.tasks.watch_canaries", "schedule": SWEEP_SECONDS},
+    "sweeps": {"task": "agentplatform.celery.sweep_all", "schedule": SWEEP_SECONDS},
+    "retention": {"task": "runtime.privacy.tasks.sweep", "schedule": 300},
     "counts": {"task": "runtime.tasks.forget_counts", "schedule": 600},
     "old notices": {"task": "runtime.notices.tasks.forget_old", "schedule": 3_600},
-    "notices": {"task": "runtime.notices.tasks.deliver", "schedule": SWEEP_SECONDS},
-    "retention": {"task": "runtime.privacy.tasks.sweep", "schedule": 300},
 }
+
+
+@app.task
+def sweep_all() -> None:
+    """They share a message, which costs more than one that finds nothing to do."""
+    for name in SWEEPS:
+        try:
+            app.tasks[name]()
+        except Exception:
+            log.exception("The task %s failed", name)

@@ -4,13 +4,14 @@ import itertools
 import json
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
 from benchmarks import harness, load
 from tests.support.clients import Api
 
-AGENTS, TURNS, IDLE_SECONDS = 5_000, 500, 60
+AGENTS, TURNS, IDLE_SECONDS, WAITING_PAGES = 5_000, 500, 60, 50
 RULES = [{"name": word, "conditions": [{"type": "inputmatcher", "expressions": f"topic({word})"}], "actions": word}
          for word in map("word{}".format, range(20))]  # fmt: skip
 RULES_ONLY = {
@@ -45,6 +46,21 @@ def idle(pid: int) -> str:
     share = (load.cpu_seconds([pid]) - before) / IDLE_SECONDS
     memory = sum(process.memory_full_info().pss for process in load.family([pid]))
     return f"{memory / 10**6:.0f} MB, {share:.2%} of a core"
+
+
+def open_pages(api: Api, installation: harness.Installation) -> str:
+    """A visitor's page asks for news every 4 s, and after five minutes every 20 s. With staff, it waits for them."""
+    pid = installation.process.pid
+    api.post("/apply/", json=harness.AGENT | {"name": "open", "access": "public"}).raise_for_status()
+    with Api(installation.url) as visitor, ThreadPoolExecutor(WAITING_PAGES) as pages:
+        path = f"{visitor.start('open').path}/updates/?after=0"
+        poll = cpu_ms(pid, lambda: visitor.get(path).raise_for_status())
+        waits = [f"{path}&wait=20"] * WAITING_PAGES
+        waiting = cpu_ms(pid, lambda: [each.raise_for_status() for each in pages.map(visitor.get, waits)], 1)
+    return (
+        f"{poll:.2f} CPU ms a poll, so 100 take {poll / 40:.1%} of a core, and {poll / 200:.1%} after five minutes. "
+        f"{WAITING_PAGES} that talk to staff take {waiting / 20_000:.1%}."
+    )
 
 
 def rules_turn(api: Api, pid: int) -> float:
@@ -96,6 +112,7 @@ def main() -> None:
     ):
         pid = installation.process.pid
         print(f"Idle, all {len(psutil.Process(pid).children(recursive=True)) + 1} processes: {idle(pid)}", flush=True)
+        print(f"Open chat pages: {open_pages(api, installation)}", flush=True)
         print(f"A turn of 20 rules and no model: {rules_turn(api, pid):.2f} CPU ms", flush=True)
         print("About the 20th turn: {:.2f} CPU ms; after the 1,000th: {:.2f}".format(*early_and_late(api, pid)))
         one = over_agents(api, pid, ["bench"] * TURNS)

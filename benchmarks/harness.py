@@ -36,14 +36,18 @@ def fresh_installation(**variables: str) -> Iterator[Installation]:
             installation.stop()
 
 
+def connect(installation: Installation, model_url: str, provider: str = "openai-compatible", key: str = "") -> None:
+    where = ["--provider", provider, "--base-url", model_url, "--model", "scripted"]
+    installation.run("connection", "set", "main", *where, stdin=key)
+
+
 @contextmanager
 def serving(
     model_url: str, provider: str = "openai-compatible", key: str = "", agent: dict[str, Any] = AGENT
 ) -> Iterator[tuple[Installation, str]]:
     """A running server with the agent `bench`, and an API key."""
     with fresh_installation() as installation:
-        where = ["--provider", provider, "--base-url", model_url, "--model", "scripted"]
-        installation.run("connection", "set", "main", *where, stdin=key)
+        connect(installation, model_url, provider, key)
         installation.run("apply", "-", stdin=json.dumps(agent))
         api_key = installation.run("key", "create").stdout.strip()
         installation.serve()

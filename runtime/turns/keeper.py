@@ -10,7 +10,7 @@ from django.db import DatabaseError
 
 from runtime import outbound
 from runtime.staff import takeovers
-from runtime.turns import approvals, database, leases, relay
+from runtime.turns import approvals, database, leases, relay, sql
 from runtime.turns.running import Run, runs
 from runtime.turns.tickets import Ticket
 
@@ -19,6 +19,13 @@ TICK_SECONDS = 1
 GRACE_SECONDS = 3
 SIDE_EFFECT_SECONDS = 7
 """How much longer a side effect gets to finish. With the grace, it stays within a lease."""
+ANYTHING_DUE = """
+    SELECT 1 FROM runtime_approval WHERE status = 'pending' AND expires_at <= %s
+    UNION ALL SELECT 1 FROM runtime_takeover t JOIN runtime_conversation c ON c.id = t.conversation_id
+        WHERE t.expires_at IS NOT NULL AND (t.expires_at <= %s OR c.status = 'ended')
+    UNION ALL SELECT 1 FROM runtime_turn WHERE lease_until < %s
+    LIMIT 1"""
+"""Whether `take_up` has work. Finding that out with its own queries would be a third of an idle server's CPU."""
 
 
 @asynccontextmanager
@@ -50,6 +57,8 @@ async def keep(resume: bool) -> None:
 
 
 def take_up() -> list[Ticket]:
+    if not sql.rows(ANYTHING_DUE, [sql.now(), sql.now(), time.time()]):
+        return []
     approvals.expire()
     takeovers.expire()
     return leases.claim_lapsed()

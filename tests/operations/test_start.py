@@ -1,3 +1,4 @@
+import importlib
 import threading
 
 import pytest
@@ -5,6 +6,7 @@ from django.db.migrations import RunSQL
 from django.db.migrations.loader import MigrationLoader
 from kombu import Connection
 
+from agentplatform import celery
 from agentplatform.broker import Transport
 
 
@@ -31,3 +33,13 @@ def test_a_sleeping_worker_is_woken_by_a_message(tmp_path):
         sleeper.join(20)
         sending.join()
     assert received == ["hello"]
+
+
+def test_every_sweep_runs_though_one_fails(db, monkeypatch, caplog):
+    for module in celery.app.conf.include:
+        importlib.import_module(module)
+    indexed = []
+    monkeypatch.setattr("runtime.evaluation.canaries.watch", lambda: 1 / 0)
+    monkeypatch.setattr("runtime.console.indexing.catch_up", lambda *_, **__: indexed.append(True) or True)
+    celery.sweep_all()
+    assert (caplog.messages, indexed) == (["The task runtime.tasks.watch_canaries failed"], [True])

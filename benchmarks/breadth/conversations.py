@@ -1,32 +1,25 @@
-"""Fills the home that the environment names with made-up conversations: python -m benchmarks.console_fill COUNT
+"""Made-up conversations, with their tallies, feedback and search index.
 
 Each has ten turns on average, besides its opening. The words follow Zipf's law, as those of a language do.
 """
 
 import itertools
-import os
 import random
-import sys
 from collections import Counter, defaultdict
 from datetime import timedelta
 
-import django
 import msgspec
+from django.db import connection, transaction
+from django.utils import timezone
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
-django.setup()
+from builder.models import Version
+from runtime.console.indexing import name_of
+from runtime.console.words import words_of
+from runtime.engine.records import Failure, Text, TurnRecord, Usage
+from runtime.models import Conversation, Feedback, Stretch, Tally, Turn
+from runtime.models.usage import SECONDS
 
-from django.db import connection, transaction  # noqa: E402
-from django.utils import timezone  # noqa: E402
-
-from builder.models import Version  # noqa: E402
-from runtime.console.indexing import name_of  # noqa: E402
-from runtime.console.words import words_of  # noqa: E402
-from runtime.engine.records import Failure, Text, TurnRecord, Usage  # noqa: E402
-from runtime.models import Conversation, Feedback, Stretch, Tally, Turn  # noqa: E402
-from runtime.models.usage import SECONDS  # noqa: E402
-
-DAYS, BATCH, TEXTS = 90, 1_000, 20_000
+DAYS, BATCH, TEXTS = 90, 1_000, 5_000
 COMMON = "the order to and you a of your is for in it we can with that on please will refund delivery account help"
 RARE, RARE_EVERY = "aardvark", 10_000
 chance = random.Random(1)
@@ -57,15 +50,23 @@ class Filler:
         made_up = ["".join(chance.choices(syllables, k=chance.randint(2, 4))) for _ in range(50_000)]
         self.questions, self.answers = (texts(*size, COMMON.split() + made_up) for size in ((4, 26), (20, 120)))
         self.versions = defaultdict(list)
-        for version in Version.objects.filter(agent__shipped=False).select_related("agent").order_by("id"):
+        for version in (
+            Version.objects.filter(agent__shipped=False)
+            .exclude(agent__slug="bench")
+            .select_related("agent")
+            .order_by("id")
+        ):
             self.versions[version.agent].append(version)
+        self.agents = list(self.versions)
+        self.shares = list(itertools.accumulate(1 / rank**1.6 for rank in range(1, len(self.agents) + 1)))
+        self.trace = Turn.objects.filter(number__gt=0).values_list("trace", flat=True).last()  # That of a real turn.
         self.count, self.start = count, timezone.now() - timedelta(days=DAYS, hours=1)
         self.rows, self.tallies = defaultdict(list), defaultdict(Counter)
         self.stamp = connection.ops.adapt_datetimefield_value
 
     def conversation(self, place: int) -> None:
         """The first agent has nearly half of them, and the last hardly any."""
-        [agent] = chance.choices(list(self.versions), [1 / rank**1.6 for rank in range(1, len(self.versions) + 1)])
+        [agent] = chance.choices(self.agents, cum_weights=self.shares)
         version = self.versions[agent][place * len(self.versions[agent]) // self.count]
         began, length = self.start + timedelta(days=DAYS) * place / self.count, 10 + (place // 2 % 9) * (-1) ** place
         key = f"{int(began.timestamp() * 1e6):013x}{chance.getrandbits(76):019x}"
@@ -106,7 +107,7 @@ class Filler:
         self.rows[Turn].append(place | {
             "number": record.number, "version_id": version.pk, "status": record.status, "tokens": record.usage.total,
             "data": msgspec.json.encode(record).decode(), "exchange": msgspec.json.encode(exchange).decode(),
-            "trace": TRACE if record.number else b"", "created_at": time, "finished_at": time,
+            "trace": self.trace if record.number else b"", "created_at": time, "finished_at": time,
         })  # fmt: skip
         if not record.number:
             return
@@ -127,21 +128,7 @@ class Filler:
             with transaction.atomic():
                 for model in list(self.rows):
                     insert(model, self.rows.pop(model))
-            print(f"\rFilled {places[-1] + 1:,} conversations", end="", file=sys.stderr)
-        print(file=sys.stderr)
         Tally.objects.bulk_create(
             Tally(workspace_id=of.workspace_id, agent=of.agent, version=of, environment="production", hour=hour, **sums)
             for (of, hour), sums in self.tallies.items()
         )
-
-
-TRACE = Turn.objects.filter(number__gt=0).values_list("trace", flat=True).last() or b""
-"""That of a real turn."""
-
-if __name__ == "__main__":
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA synchronous=OFF")
-        Filler(int(sys.argv[1])).fill()
-        if connection.vendor == "postgresql":
-            cursor.execute("VACUUM ANALYZE")  # As autovacuum would have by now.
