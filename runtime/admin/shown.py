@@ -16,6 +16,7 @@ from builder.errors import Invalid
 from builder.spec.base import check_size
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, Conversation, SideEffect
+from runtime.tools.running import cause_in
 
 TURNS_PER_PAGE = 50
 TONES = {"approved": "production", "done": "production", "pending": "warning", "unknown": "danger"}
@@ -70,5 +71,4 @@ def call(row: Approval | SideEffect) -> dict[str, Any]:
     shown = {"row": row, "title": in_words(row.tool), "fields": fields, "tone": TONES.get(row.status, "")}
     if isinstance(row, Approval):
         return shown | {"is_approval": True, "status": row.status.capitalize()}
-    cause = row.result.removeprefix("Error: ").partition(" The outcome is unknown")[0]  # The rest is for the model.
-    return shown | {"status": OUTCOMES[row.status], "cause": cause}
+    return shown | {"status": OUTCOMES[row.status], "cause": cause_in(row.result)}

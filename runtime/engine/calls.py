@@ -7,14 +7,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
-from langchain_core.tools import ToolException
-
 from builder.errors import PlatformError
 from runtime.engine.approvals import approver_of, in_words
 from runtime.engine.records import Approval, ToolUse
 from runtime.engine.turn import Effect, Turn, Withdrawn
 from runtime.providers import base
 from runtime.tools.context import ToolContext
+from runtime.tools.failures import ToolException
 from runtime.tools.running import Arguments, Result, Tool, parse_arguments
 
 WHO = {"user": "the user", "staff": "staff"}
@@ -57,7 +56,7 @@ class Call:
                 )
             check_order(self.name)
             own, bound = tool.prepare(self.arguments, self.context)
-        except (ToolException, PlatformError) as error:
+        except PlatformError as error:
             return self.end(Result.error(error))
         if bound:  # A property may change during a pause, and an approval is for the values that it showed.
             turn.journal.write(f"{self.key}.bound", bound := shown or bound)

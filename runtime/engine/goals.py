@@ -2,11 +2,10 @@
 
 from datetime import UTC, datetime
 
-from langchain_core.tools import ToolException
-
 from builder.spec.role import GoalStep
 from runtime.engine.approvals import in_words
 from runtime.engine.records import Stage
+from runtime.tools.failures import ToolException
 
 
 def check_order(steps: list[GoalStep], done: list[str], tool: str) -> None:

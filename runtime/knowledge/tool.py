@@ -4,8 +4,6 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from langchain_core.tools import ToolException
-
 from builder.errors import PlatformError
 from builder.spec import tools
 from builder.spec.role import RAG_SEARCH, Knowledge
@@ -13,6 +11,7 @@ from runtime.engine.records import Source
 from runtime.engine.turn import Turn
 from runtime.knowledge.search import Hit, search
 from runtime.tools.context import ToolContext
+from runtime.tools.failures import ToolException
 from runtime.tools.running import Arguments, Result, Tool, as_text
 from runtime.turns import database
 

@@ -8,7 +8,6 @@ from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
-from langchain_core.tools import ToolException
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from regex import compile as compile_regex
@@ -16,6 +15,7 @@ from regex import compile as compile_regex
 from builder import limits
 from builder.spec import parameters, tools
 from builder.spec.patterns import compile_pattern, in_time
+from runtime.tools.failures import ToolException
 from runtime.tools.running import Arguments, Tool
 
 deadline: ContextVar[float] = ContextVar("deadline")

@@ -4,7 +4,7 @@ from builder.errors import PlatformError
 
 
 class ToolException(PlatformError):
-    """The call had no effect. LangChain's exception of this name means the same."""
+    """The call had no effect. A plugin's tool may raise LangChain's exception of this name instead."""
 
 
 class OutcomeUnknown(PlatformError):

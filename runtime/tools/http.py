@@ -9,7 +9,6 @@ from urllib.parse import quote, urlencode
 
 import aiohttp
 import msgspec
-from langchain_core.tools import ToolException
 from w3lib.encoding import html_to_unicode
 from yarl import URL
 
@@ -20,7 +19,7 @@ from runtime import outbound
 from runtime.tools import context
 from runtime.tools.arguments import described
 from runtime.tools.context import ToolContext
-from runtime.tools.failures import OutcomeUnknown
+from runtime.tools.failures import OutcomeUnknown, ToolException
 from runtime.tools.running import Arguments, Tool, as_text
 
 

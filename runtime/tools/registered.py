@@ -9,12 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 
-from langchain_core.tools import StructuredTool, ToolException
+from langchain_core.tools import StructuredTool
+from langchain_core.tools import ToolException as LangChainRefusal
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
 from builder.registry import TOOLS
 from builder.spec import parameters, tools
+from runtime.tools.failures import ToolException
 from runtime.tools.loops import on_plugin_loop
 from runtime.tools.plugins import FUNCTIONS
 from runtime.tools.running import Arguments, Tool, as_text
@@ -77,11 +79,14 @@ def typed(spec: tools.Tool) -> Tool:
 async def call(function: Callable[..., Any], /, *positional: Any, **named: Any) -> Any:
     """A plain function runs on a thread. A result such as `{"error": "No such order"}` is a failure."""
     bound = partial(function, *positional, **named)
-    if inspect.iscoroutinefunction(function):
-        is_built_in = function.__module__.startswith("runtime.")
-        value = await (bound() if is_built_in else on_plugin_loop(bound()))
-    else:
-        value = await asyncio.get_running_loop().run_in_executor(THREADS, contextvars.copy_context().run, bound)
+    try:
+        if inspect.iscoroutinefunction(function):
+            is_built_in = function.__module__.startswith("runtime.")
+            value = await (bound() if is_built_in else on_plugin_loop(bound()))
+        else:
+            value = await asyncio.get_running_loop().run_in_executor(THREADS, contextvars.copy_context().run, bound)
+    except LangChainRefusal as error:
+        raise ToolException(str(error)) from error
     if isinstance(value, dict) and value.get("error"):
         raise ToolException(as_text(value))
     return value

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
-from langchain_core.tools import ToolException
 
 from builder import limits
 from builder.errors import Invalid, PlatformError
@@ -17,10 +16,11 @@ from builder.spec import tools
 from builder.spec.base import check_size
 from runtime.engine.records import ToolStatus
 from runtime.tools.context import ToolContext, enter
-from runtime.tools.failures import OutcomeUnknown
+from runtime.tools.failures import OutcomeUnknown, ToolException
 
 log = logging.getLogger(__name__)
 Arguments = dict[str, Any]
+IN_DOUBT = " The outcome is unknown: it may or may not have happened. Do not call it again. Staff will check."
 
 
 class Result(msgspec.Struct):
@@ -33,8 +33,12 @@ class Result(msgspec.Struct):
 
     @classmethod
     def unknown(cls, cause: object) -> Result:
-        advice = "The outcome is unknown: it may or may not have happened. Do not call it again. Staff will check."
-        return cls(f"{cut(f'Error: {cause}')} {advice}", "unknown")
+        return cls(cut(f"Error: {cause}") + IN_DOUBT, "unknown")
+
+
+def cause_in(text: str) -> str:
+    """Of a result that did not succeed, without what is meant for the model."""
+    return text.removeprefix("Error: ").removesuffix(IN_DOUBT)
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Tool:
         return schema_of(self.name, self.description, self.parameters)
 
     def prepare(self, arguments: Arguments | None, context: ToolContext) -> tuple[Arguments, Arguments]:
-        """The model's arguments and the bound ones. Raises `ToolException` or `PlatformError`."""
+        """The model's arguments and the bound ones. Raises `PlatformError`."""
         if arguments is None:
             raise ToolException("The arguments were not a valid JSON object.")
         own = {name: value for name, value in arguments.items() if name not in self.spec.bind}
@@ -82,7 +86,7 @@ async def attempt(
         return in_doubt(f"The tool did not answer within {seconds:g} s.")
     except OutcomeUnknown as error:
         return in_doubt(context.redacted(str(error)))
-    except (ToolException, PlatformError) as error:
+    except PlatformError as error:
         return Result.error(context.redacted(str(error)))
     except Exception, SystemExit:  # A plugin's sys.exit() would stop the event loop, and so every chat.
         log.error("The tool %s crashed\n%s", name, context.redacted(traceback.format_exc()))

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from asgiref.sync import async_to_sync
-from langchain_core.tools import ToolException
 
 from builder.caller import Caller
 from builder.errors import PlatformError
 from builder.spec.tools import Tool
+from runtime.tools.failures import ToolException
 from runtime.turns.resources import WorkspaceResources
 from runtime.workbench.trying import ByHand
 lazy from runtime.tools import mcp

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from asgiref.sync import async_to_sync
-from langchain_core.tools import ToolException
 
 from builder.errors import NotFound, PlatformError
 from builder.roles import RoleDraft
@@ -100,7 +99,7 @@ class Bench:
         context, begun = self.context(bound), time.monotonic()
         try:
             own, filled = tool.prepare(arguments, context)
-        except (ToolException, PlatformError) as error:
+        except PlatformError as error:
             result = Result.error(error)
         else:
             result = await tool.run(own | filled, context)

@@ -10,6 +10,7 @@ from typing import Literal
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
+from langchain_core import tools as langchain_tools
 from pydantic import BaseModel
 
 from agentplatform.testing import fake_context
@@ -114,6 +115,9 @@ def test_a_plugin_is_tested_with_no_server(shop):
     shop.answer = lambda request: {"paid": True}
     with fake_context(user="ann", secrets={"shop": "hush"}):
         assert asyncio.run(pay()) == ('{"paid": true}', "ann")
+    shop.answer = lambda request: (402, {}, {"paid": False})
+    with fake_context(secrets={"shop": "hush"}), pytest.raises(ToolException, match="402"):
+        asyncio.run(pay())
     with fake_context(), pytest.raises(NotFound, match='no secret "shop"'):
         asyncio.run(pay())
     with pytest.raises(LookupError, match="fake_context"):
@@ -124,7 +128,12 @@ def test_each_way_to_fail_goes_back_to_the_model(with_tools, secret, caplog):
     @tool
     async def fail(how: str) -> None:
         """Fails."""
-        kinds = {"refuse": ToolException, "doubt": OutcomeUnknown, "crash": KeyError}
+        kinds = {
+            "refuse": ToolException,
+            "langchain": langchain_tools.ToolException,
+            "doubt": OutcomeUnknown,
+            "crash": KeyError,
+        }
         raise kinds[how](f"Bad key {await current().secret('shop')}")
 
     @tool
@@ -141,7 +150,7 @@ def test_each_way_to_fail_goes_back_to_the_model(with_tools, secret, caplog):
     calls = [("fail", {"how": how}) for how in ("refuse", "doubt", "crash")]
     refused, doubted, crashed, left, late = call_all(chat, *calls, ("leave", {}), ("slow", {}))
     released.set()
-    assert refused == ("failed", f"Error: Bad key {HIDDEN}")
+    assert refused == call(chat, "fail", how="langchain") == ("failed", f"Error: Bad key {HIDDEN}")
     assert doubted[0] == "unknown" and doubted[1].startswith(f"Error: Bad key {HIDDEN}")
     assert crashed == left and crashed[0] == "unknown" and crashed[1].startswith("Error: The tool failed unexpectedly.")
     assert late == ("failed", "Error: The tool did not answer within 0.1 s.")

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_core.tools import ToolException
 
 from runtime.tools.builtin.calculator.tool import calculator
+from runtime.tools.failures import ToolException
 
 ANSWERS = {
     "17*23": "391",

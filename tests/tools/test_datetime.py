@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from hypothesis import given
 from hypothesis import strategies as st
-from langchain_core.tools import ToolException
 
 from runtime.tools.builtin.clock.tool import clock
+from runtime.tools.failures import ToolException
 
 
 def convert(time, timezone="", to="UTC"):

@@ -16,7 +16,7 @@ from runtime.flows.threads import call
 from runtime.tools.context import ToolContext
 from runtime.tools.failures import OutcomeUnknown, ToolException
 from runtime.tools.loops import on_server_loop
-from runtime.tools.running import Result, as_text, attempt, cut
+from runtime.tools.running import Result, as_text, attempt, cause_in, cut
 
 NOT_RUN = "(This is a trial, so the flow did nothing.)"
 
@@ -84,7 +84,7 @@ class RunOnce:
         ended = turn.journal.read(f"{self.key}.after", Snapshot)
         if not ended or not ended.result:
             kind = OutcomeUnknown if outcome.status == "unknown" else ToolException
-            raise self.error or kind(outcome.text.removeprefix("Error: ").partition(" The outcome is unknown")[0])
+            raise self.error or kind(cause_in(outcome.text))
         self.restore(ended)
         return ended.result
 

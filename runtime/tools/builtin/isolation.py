@@ -1,6 +1,6 @@
 """Parses untrusted input in another process, which holds no GIL of ours and can be killed.
 
-The modules of the functions that run there raise `PlatformError`, because LangChain would be slow to import.
+The modules of the functions that run there import no LangChain, which would be slow to load.
 """
 
 import asyncio

@@ -2,7 +2,9 @@
 
 import re
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
+
+from runtime.tools.failures import ToolException
 
 
 @tool

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from langchain_core.tools import ToolException
 from mcp import MCPError, types
 from mcp.shared.exceptions import SessionNotFoundError
 from yarl import URL
@@ -18,7 +17,7 @@ from builder.spec.base import suggestion
 from runtime.tools import context as contexts
 from runtime.tools.arguments import described
 from runtime.tools.context import ToolContext
-from runtime.tools.failures import OutcomeUnknown
+from runtime.tools.failures import OutcomeUnknown, ToolException
 from runtime.tools.http import headers_of
 from runtime.tools.mcp.connections import Target, cause_of, connection_to
 from runtime.tools.mcp.listing import Listed
@@ -41,7 +40,7 @@ async def offered(spec: tools.Tool, names: Mapping[str, str], context: ToolConte
         ready = [tool_of(name, theirs, listed[theirs], spec, target) for name, theirs in found.items()]
         missing = [theirs for theirs in names.values() if theirs not in listed]
         trouble = " ".join(f'{target.label} has no tool "{each}". {suggestion(each, listed)}' for each in missing)
-    except (ToolException, PlatformError) as error:
+    except PlatformError as error:
         ready, trouble = [], str(error)
     if trouble := context.redacted(trouble):
         log.warning("%s", trouble)

@@ -5,8 +5,6 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 
-from langchain_core.tools import ToolException
-
 from runtime.tools.builtin.calculator.functions import (
     CONSTANTS,
     FUNCTIONS,
@@ -19,6 +17,7 @@ from runtime.tools.builtin.calculator.functions import (
     power,
     settled,
 )
+from runtime.tools.failures import ToolException
 
 OPERATORS: dict[type[ast.AST], Callable[..., Number]] = {
     ast.Add: operator.add,

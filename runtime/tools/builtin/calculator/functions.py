@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Context, Decimal, Overflow, Underflow
 from fractions import Fraction
 
-from langchain_core.tools import ToolException
+from runtime.tools.failures import ToolException
 
 Number = Fraction | float
 

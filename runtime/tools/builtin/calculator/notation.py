@@ -4,9 +4,8 @@ import ast
 import re
 from fractions import Fraction
 
-from langchain_core.tools import ToolException
-
 from runtime.tools.builtin.calculator.functions import CONSTANTS, FUNCTIONS, MAX_DIGITS
+from runtime.tools.failures import ToolException
 
 SYMBOLS = str.maketrans(
     {

@@ -1,8 +1,9 @@
 import asyncio
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from runtime.tools.builtin.calculator import arithmetic, notation, units
+from runtime.tools.failures import ToolException
 
 MAX_LENGTH = 1000
 

@@ -4,11 +4,11 @@ import re
 from functools import cache
 from typing import Any
 
-from langchain_core.tools import ToolException
 lazy from pint import PintError, Unit, UnitRegistry
 
 from runtime.tools.builtin.calculator.arithmetic import show
 from runtime.tools.builtin.calculator.functions import Number, decimal, inexact
+from runtime.tools.failures import ToolException
 
 # Pint evaluates arithmetic in a unit's name, so a power is held to one digit.
 WORD = r"[a-zµμ°][a-z_]{0,24}(?:\^?[23]|[²³])?"

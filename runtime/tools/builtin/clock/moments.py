@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from dateutil.tz import datetime_ambiguous, datetime_exists
-from langchain_core.tools import ToolException
 
 from runtime.tools.builtin.clock import zones
+from runtime.tools.failures import ToolException
 
 CLOCK = re.compile(
     r"(?:^|,? at |,? |(?<=\d)t)(?=\d\d?(?::| ?[ap]m\b))(\d\d?)(?::(\d\d)(?::(\d\d)(?:\.\d+)?)?)?"

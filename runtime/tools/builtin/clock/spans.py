@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
-from langchain_core.tools import ToolException
 
 from runtime.tools.builtin.clock.moments import describe, oddity
+from runtime.tools.failures import ToolException
 
 ELAPSED = {"hours": 3600, "minutes": 60, "seconds": 1}
 CALENDAR = {

@@ -1,8 +1,9 @@
 from typing import Literal
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from runtime.tools.builtin.clock import moments, spans, zones
+from runtime.tools.failures import ToolException
 
 MAX_LENGTH = 100
 

@@ -7,7 +7,8 @@ from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 from anyascii import anyascii
-from langchain_core.tools import ToolException
+
+from runtime.tools.failures import ToolException
 
 MAX_LISTED = 60
 AREAS = ("Africa", "America", "Antarctica", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific")

@@ -1,10 +1,11 @@
 from typing import Literal
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from builder import limits
 from runtime.tools.builtin.data import formats
 from runtime.tools.builtin.isolation import isolated
+from runtime.tools.failures import ToolException
 
 
 @tool

@@ -1,10 +1,11 @@
 from typing import Literal
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from runtime.tools.builtin.fetching import fetch
 from runtime.tools.builtin.isolation import isolated
 from runtime.tools.builtin.scraper import pages
+from runtime.tools.failures import ToolException
 
 MAX_SELECTOR_LENGTH = 500
 

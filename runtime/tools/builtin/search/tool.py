@@ -1,10 +1,11 @@
 from typing import Literal
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from runtime.tools import context
 from runtime.tools.builtin.search import engines
 from runtime.tools.builtin.services import keyless
+from runtime.tools.failures import ToolException
 
 MAX_QUERY_LENGTH = 400
 MAX_RESULTS = 10

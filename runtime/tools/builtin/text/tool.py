@@ -1,13 +1,14 @@
 from contextlib import suppress
 from typing import Literal
 
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from builder import limits
 from builder.errors import PlatformError
 from runtime.tools import context
 from runtime.tools.builtin.isolation import isolated
 from runtime.tools.builtin.text import analysis
+from runtime.tools.failures import ToolException
 
 INSTRUCTIONS = (
     "Summarize the user's text in at most {count} sentences, in its own language. Add nothing that it does not say. "

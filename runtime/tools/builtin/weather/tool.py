@@ -1,10 +1,11 @@
 from anyascii import anyascii
-from langchain_core.tools import ToolException, tool
+from langchain_core.tools import tool
 
 from runtime.tools import context
 from runtime.tools.builtin.services import keyless
 from runtime.tools.builtin.weather import open_meteo, openweathermap
 from runtime.tools.builtin.weather.report import Place, Units
+from runtime.tools.failures import ToolException
 
 MAX_LENGTH = 200
 MAX_DAYS = 5
