@@ -6,11 +6,13 @@ from typing import Any
 from django.conf import settings
 from django.core.asgi import get_asgi_application
 
+from agentplatform.assets import static_files
 from builder import limits
 from builder.errors import TooLarge
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
 django_application: Any = get_asgi_application()
+assets: Any = static_files()
 
 from agentplatform.health import healthz  # noqa: E402  # These need Django set up.
 from runtime.channels import http  # noqa: E402
@@ -42,6 +44,8 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     scope["path"] = settings.PREFIX + path
     if path == "/healthz":
         await healthz(Exchange(scope, receive, send))
+    elif path.startswith("/static/"):
+        await assets(scope, receive, send)
     elif not await http.serve(path, scope, receive, send):
         try:
             await django_application(scope, bounded(scope, receive), send)

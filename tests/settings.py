@@ -19,4 +19,3 @@ atexit.register(shutil.rmtree, os.environ["AGENTPLATFORM_HOME"], ignore_errors=T
 from agentplatform.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-SERVESTATIC_AUTOREFRESH = True  # Or each test client would index all static files.

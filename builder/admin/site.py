@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any
 
 from django.conf import settings
@@ -58,6 +58,12 @@ def open_workspace(request: HttpRequest) -> HttpResponse | None:
     return HttpResponseRedirect(f"{request.path}?{query.urlencode()}".rstrip("?"), preserve_request=True)
 
 
+@lru_cache(maxsize=256)
+def view_at(address: str) -> View:
+    """Each page asks this of every entry of its menu."""
+    return resolve(address).func
+
+
 class Site(UnfoldAdminSite):
     index_title = "Home"
     own_pages: list[URLPattern] = []
@@ -106,7 +112,7 @@ class Site(UnfoldAdminSite):
 
     def may_open(self, request: HttpRequest, url: str) -> bool:
         """For menus and links, so that they offer no page that would refuse."""
-        view = resolve(url.removeprefix(settings.PREFIX).partition("?")[0]).func
+        view = view_at(url.removeprefix(settings.PREFIX).partition("?")[0])
         if model_admin := getattr(view, "model_admin", None):
             return bool(model_admin.has_view_permission(request))
         return has_role(request, getattr(view, "needs", Needs()).read)
@@ -151,6 +157,10 @@ class Site(UnfoldAdminSite):
         more = len(newest) > len(cards)
         parts = {name: value for part in self.home_parts for name, value in part(request).items()}
         return self.page(request, "admin/home.html", title="Home", cards=cards, more=more, connected=connected, **parts)
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """The menu is our own, so no page shows Django's."""
+        return []
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
         return redirect("admin:index")

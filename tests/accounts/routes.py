@@ -1,6 +1,7 @@
 """Every route in the URL table, an address for each, and the role that each should ask for."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from django.contrib.admindocs.views import simplify_regex
@@ -82,6 +83,7 @@ class Route(NamedTuple):
         offered = getattr(self.view, "actions", None) or dir(kind)
         return [method for method in ("GET", "POST", "PUT", "PATCH", "DELETE") if method.lower() in offered]
 
+    @cache  # noqa: B019  # Routes last as long as the process.
     def role_for(self, method):
         roles = next(roles for rule, roles in RULES.items() if re.fullmatch(rule, self.pattern))
         return roles[method != "GET"]
@@ -123,9 +125,15 @@ def routes(patterns=None, prefix="/"):
             yield Route(prefix + plain, each.callback)
 
 
-def route_at(path, table):
+@cache
+def route_at(path):
     view = resolve(path).func
-    return next(route for route in table if route.view is view)
+    return next(route for route in table() if route.view is view)
+
+
+@cache
+def table():
+    return list(routes())
 
 
 def reaches(role, needed):

@@ -17,7 +17,7 @@ from runtime.channels import http
 from runtime.knowledge.models import Document, KnowledgeBase, Source
 from runtime.models import Approval, Feedback, FollowUp, Intent, Notice, Recipient, Remembered, SideEffect, Takeover
 from tests.accounts.people import invite, person, signed_in
-from tests.accounts.routes import reaches, route_at, routes
+from tests.accounts.routes import reaches, route_at, table
 from tests.admin.conftest import converse  # noqa: F401
 from tests.admin.pages import RULES_AGENT
 from tests.support.clients import Api
@@ -87,7 +87,7 @@ def is_refused(response):
 
 
 def walk(client, rows, query=""):
-    for route in routes():
+    for route in table():
         for method in route.methods:
             if (needed := route.role_for(method)) != "anybody":
                 yield route, method, needed, send(client, method, route.address(rows) + query)
@@ -110,7 +110,7 @@ def offers(response):
 
 @pytest.mark.parametrize("role", MEMBERS)
 def test_a_member_can_use_what_their_role_allows_and_is_offered_nothing_else(rows, workspace, role):
-    faults, table = [], list(routes())
+    faults = []
     for route, method, needed, response in walk(signed_in(person("sam", workspace, role)), rows):
         allowed, status = needed == "participant" or reaches(role, needed), response.status_code
         # Pages of rows that nobody types in refuse a POST whatever the role.
@@ -120,7 +120,7 @@ def test_a_member_can_use_what_their_role_allows_and_is_offered_nothing_else(row
         elif allowed and (method, status) == ("GET", 404) and route.names_a_row():
             faults.append(f"{route.pattern} does not find its row")
         elif (method, status) == ("GET", 200) and "html" in response["Content-Type"]:
-            wrong = [each for each in offers(response) if not reaches(role, route_at(each[1], table).role_for(each[0]))]
+            wrong = [each for each in offers(response) if not reaches(role, route_at(each[1]).role_for(each[0]))]
             faults += [f"{route.pattern} offers {how} {path}" for how, path in wrong]
     assert not faults, "\n".join(faults)
 
