@@ -17,6 +17,7 @@ COMMANDS = {
     "key": "Create, list or revoke API keys.",
     "user": "Invite somebody, or reset a lost password or second factor.",
     "apply": "Create or update an agent from an agent file, and deploy it.",
+    "diff": "Check an agent file, and show what applying it would change.",
     "export": "Print an agent's file.",
     "evaluate": "Run an agent's tests.",
     "promote": "Deploy the version that is live in test to production.",

@@ -29,6 +29,11 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 
 
+def is_news(record: logging.LogRecord) -> bool:
+    """Open pages and streams never end by themselves, so it is no error that a stopping server ends them."""
+    return "timeout graceful shutdown exceeded" not in str(record.msg)
+
+
 def configured() -> dict[str, Any]:
     kind = os.environ.get("AGENTPLATFORM_LOG_FORMAT", "").strip().lower() or "text"
     level = os.environ.get("AGENTPLATFORM_LOG_LEVEL", "").strip().upper() or "WARNING"
@@ -44,5 +49,9 @@ def configured() -> dict[str, Any]:
         "handlers": {"console": {"class": "logging.StreamHandler", "formatter": kind, "filters": [name_turn]}},
         # Libraries say no more than warnings: below that, they log addresses and bodies, which can hold secrets.
         "root": {"handlers": ["console"], "level": max(level, "WARNING", key=LEVELS.index)},
-        "loggers": {"django": {"level": "ERROR"}, **{name: {"level": level} for name in OWN_PACKAGES}},
+        "loggers": {
+            "django": {"level": "ERROR"},
+            "uvicorn.error": {"filters": [is_news]},
+            **{name: {"level": level} for name in OWN_PACKAGES},
+        },
     }

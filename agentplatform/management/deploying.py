@@ -3,9 +3,11 @@
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
+from django.template.defaultfilters import pluralize
 
 from builder import links, releasing
 from builder.models import Job
+from builder.spec.agent import AgentSpec
 
 
 def add_terms(parser: CommandParser) -> None:
@@ -16,6 +18,12 @@ def add_terms(parser: CommandParser) -> None:
 
 def terms_in(options: dict[str, Any]) -> releasing.Terms:
     return releasing.Terms.parse({name: options[name] for name in releasing.Terms.model_fields})
+
+
+def announce_tests(command: BaseCommand, spec: AgentSpec) -> None:
+    """They wait for a model, which can take minutes."""
+    if count := len(spec.tests):
+        command.stderr.write(f"Running {count} test{pluralize(count)}…", style_func=str)
 
 
 def announce(command: BaseCommand, job: Job) -> None:

@@ -169,7 +169,7 @@ class AgentViewSet(EditableViewSet):
         self.get_object().restore()
         return self.current()
 
-    @extend_schema(parameters=[ENVIRONMENT], responses={(200, "application/yaml"): str})
+    @extend_schema(parameters=[ENVIRONMENT], responses={(200, "application/yaml"): dict})
     @action(["GET"], detail=True)
     def export(self, request: Request, slug: str) -> HttpResponse:
         """The agent file of the live version: in production, or else in test, or else of the draft."""

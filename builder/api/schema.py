@@ -54,10 +54,13 @@ class SpecSchema(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
 
     def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
         own = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
-        spec = self.target.SPEC.model_json_schema(ref_template="#/components/schemas/Spec{model}")
+        spec = self.target.SPEC.model_json_schema(
+            ref_template="#/components/schemas/Spec{model}", schema_generator=AsWritten
+        )
         for name, schema in spec.get("$defs", {}).items():
             component = ResolvedComponent(f"Spec{name}", ResolvedComponent.SCHEMA, schema, name)  # type: ignore[no-untyped-call]
             auto_schema.registry.register_on_missing(component)
+        spec = spec.get("anyOf", [spec])[0]  # A whole body has no shorthand.
         settings = {self.target.RENAMED.get(key, key): value for key, value in spec["properties"].items()}
         required = [] if self.target.partial else [*spec.get("required", []), *own.get("required", [])]
         return {**own, "type": "object", "properties": settings | own.get("properties", {}), "required": required}
@@ -71,7 +74,8 @@ def add_errors(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     result["components"]["schemas"]["Error"] = ERROR
     content = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
     for operation in (operation for path in result["paths"].values() for operation in path.values()):
-        operation["responses"]["4XX"] = {"description": "Refused. The message names the cause.", "content": content}
+        for statuses, meaning in {"4XX": "Refused. The message names the cause.", "5XX": "It failed."}.items():
+            operation["responses"].setdefault(statuses, {"description": meaning, "content": content})
     return result
 
 
@@ -84,7 +88,7 @@ def allow_overlap(result: dict[str, Any], **_: Any) -> dict[str, Any]:
 
 
 class AsWritten(GenerateJsonSchema):
-    """Also admits the shorthands, which an editor would otherwise mark as faults."""
+    """Also admits the shorthands, which people write and which a tool is shown in."""
 
     def model_schema(self, schema: Any) -> dict[str, Any]:
         full = super().model_schema(schema)

@@ -1,5 +1,6 @@
 """The URL table of the endpoints that run turns. All other requests go on to Django."""
 
+import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable
@@ -77,6 +78,8 @@ async def answer(exchange: Exchange, method: str, handler: Handler, path: re.Mat
     except OperationalError as error:
         log.error("The database failed: %s", error)
         await exchange.refuse(Unavailable())
+    except asyncio.CancelledError:  # The server is stopping. A turn that has begun goes on in the next one.
+        await exchange.refuse(PlatformError("The server is stopping.", code="stopping", status=503))
     except Exception:
         log.exception("%s %s crashed", method, path.string)
         await exchange.refuse(Crash())

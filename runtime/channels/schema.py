@@ -33,6 +33,7 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         ref_template="#/components/schemas/{name}",
     )
     result["components"]["schemas"] |= components
+    event = holding(data={"type": "string", "contentMediaType": JSON, "contentSchema": event})
     opened = {"allOf": [{"$ref": "#/components/schemas/Conversation"}, holding(opening=turn)]}
     message = {
         "requestBody": body(new_message, example={"text": "Hello"}),
@@ -43,6 +44,11 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         },
     }
     ended = {"responses": {"200": answer("The conversation.", {JSON: {"$ref": "#/components/schemas/Conversation"}})}}
+    mcp = foreign("A JSON-RPC response.", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+    mcp["responses"] |= {
+        "202": {"description": "A notification was taken."},
+        "4XX": answer("Refused, perhaps with a JSON-RPC error.", {JSON: holding(error=holding())}),
+    }
     details: dict[http.Handler, dict[str, Any]] = {
         endpoints.start_conversation: {
             "requestBody": body(new_conversation, example={}),
@@ -65,8 +71,8 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
         endpoints.end_managed: {**ended, "tags": ["managed"]},
         openai.list_models: foreign("OpenAI's list of models."),
         openai.get_model: foreign("OpenAI's model object."),
-        openai.complete_chat: foreign("OpenAI's chat completion; with `stream`, its chunks.", CHAT),
-        endpoints.mcp: foreign("A JSON-RPC response.", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}),
+        openai.complete_chat: foreign("OpenAI's chat completion; with `stream`, its chunks.", CHAT, streams=True),
+        endpoints.mcp: mcp,
     }
     for method, path, handler in http.ROUTES:
         parameters = [path_parameter(name) for name in re.findall(r"\{(\w+)\}", path)]
@@ -85,10 +91,11 @@ def add_turn_endpoints(result: dict[str, Any], **_: Any) -> dict[str, Any]:
     return result
 
 
-def foreign(result: str, example: dict[str, Any] | None = None) -> dict[str, Any]:
+def foreign(result: str, example: dict[str, Any] | None = None, *, streams: bool = False) -> dict[str, Any]:
     """An endpoint whose format others publish."""
     request = {"requestBody": body(holding(), example)} if example else {}
-    return {"tags": ["clients"], **request, "responses": {"200": answer(result, {JSON: holding()})}}
+    kinds = dict.fromkeys([JSON, EVENTS] if streams else [JSON], holding())
+    return {"tags": ["clients"], **request, "responses": {"200": answer(result, kinds)}}
 
 
 def path_parameter(name: str) -> dict[str, Any]:

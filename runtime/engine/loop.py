@@ -61,7 +61,12 @@ class Loop:
         for trouble in troubles:
             self.model.note(trouble)
         recap = await summary.recap(self.model)
-        parts = [member.prompt.text(turn, is_new=self.seat.is_new), MISSING_TOOLS if troubles else "", recap]
+        parts = [
+            member.prompt.text(turn, is_new=self.seat.is_new),
+            MISSING_TOOLS if troubles else "",
+            recap,
+            turn.findings,
+        ]
         parts += [FROM_CLIENT, turn.instructions] if turn.instructions else []
         self.system = [Message("system", prompt)] if (prompt := "\n\n".join(filter(None, parts))) else []
         self.floor.keep()

@@ -88,6 +88,8 @@ class Turn:
     """The number of each exchange's turn. Negative for those that came with the message."""
     instructions: str = ""
     """What the client adds to the system prompt."""
+    findings: str = ""
+    """What staff have found out about calls with an unknown outcome."""
     sent_context: dict[str, Any] = field(default_factory=dict)
     """The part of the context that came with this message."""
     step_number: int = 0

@@ -50,6 +50,12 @@ class Migration(migrations.Migration):
                 ),
                 ("title", models.CharField(blank=True, help_text="The start of the first message.", max_length=100)),
                 ("state", models.TextField(default="{}")),
+                (
+                    "findings",
+                    models.TextField(
+                        db_default="", help_text="For the model: what staff found out about unknown outcomes."
+                    ),
+                ),
                 ("turns_taken", models.PositiveIntegerField(default=0)),
                 (
                     "turns_finished",
@@ -95,10 +101,14 @@ class Migration(migrations.Migration):
                 (
                     "head",
                     models.CharField(
-                        help_text="Of the caller and the messages. Null once the conversation has gone on.",
+                        help_text="Finds it from the next request. Null once the conversation has gone on.",
                         max_length=64,
                         null=True,
                     ),
+                ),
+                (
+                    "trail",
+                    models.TextField(help_text="If it names a user: a short hash of each message, newest first."),
                 ),
                 (
                     "inherited",

@@ -10,8 +10,9 @@ class Completion(models.Model):
     number = models.PositiveIntegerField(help_text="The turn's.")
     digest = models.CharField(max_length=64, help_text="Of the caller, the messages and any Idempotency-Key.")
     head = models.CharField(  # noqa: DJ001
-        max_length=64, null=True, help_text="Of the caller and the messages. Null once the conversation has gone on."
+        max_length=64, null=True, help_text="Finds it from the next request. Null once the conversation has gone on."
     )
+    trail = models.TextField(help_text="If it names a user: a short hash of each message, newest first.")
     inherited = models.PositiveIntegerField(help_text="How many of the client's exchanges precede the conversation.")
     lead = models.TextField(help_text="What the reply says first: the unseen end of the turn before.")
     skip = models.PositiveIntegerField(help_text="How much of the turn's text the client had already got.")

@@ -39,6 +39,7 @@ class Conversation(Scoped):
     takeover = models.CharField(max_length=10, blank=True, default="", help_text="Its open takeover's status.")
     title = models.CharField(max_length=100, blank=True, help_text="The start of the first message.")
     state = models.TextField(default="{}")
+    findings = models.TextField(db_default="", help_text="For the model: what staff found out about unknown outcomes.")
     turns_taken = models.PositiveIntegerField(default=0)
     turns_finished = models.PositiveIntegerField(default=0, help_text="So also the number of the turn that may run.")
     turns_indexed = models.PositiveIntegerField(db_default=0, help_text="How many of them search knows.")

@@ -9,13 +9,14 @@ from django.utils import timezone
 from builder import audit
 from builder.caller import Caller
 from builder.errors import Conflict, NotFound
+from builder.spec.tools import by_name
 from runtime import notices
 from runtime.engine.approvals import in_words as tool_in_words
 from runtime.engine.records import ToolStatus
 from runtime.engine.turn import Effect
-from runtime.models import SideEffect
-from runtime.tools.running import Result
-from runtime.turns import leases
+from runtime.models import Conversation, SideEffect, Turn
+from runtime.tools.running import Result, as_text
+from runtime.turns import leases, store
 from runtime.turns.programs import program_of
 from runtime.turns.tickets import Ticket
 
@@ -90,7 +91,20 @@ def resolve(caller: Caller, effect_id: int, *, happened: bool) -> None:
     caller.require("operator")
     if not (effect := SideEffect.objects.within(caller.workspace_id).filter(pk=effect_id).first()):
         raise NotFound("There is no such side effect.")
+    if not (row := store.lock(effect.conversation_id)):
+        raise NotFound("The conversation was deleted.")
     found = {"status": Status.DONE if happened else Status.FAILED, "checked_by": caller.name}
     if not SideEffect.unknown(caller.workspace_id).filter(pk=effect_id).update(**found, checked_at=timezone.now()):
         raise Conflict("The outcome of this call is not in doubt.", code="already_decided")
+    Conversation.objects.filter(pk=row.id).update(findings=row.findings + finding_of(effect, happened=happened))
     audit.record(caller, "settled", effect, "It happened" if happened else "It did not happen")
+
+
+def finding_of(effect: SideEffect, *, happened: bool) -> str:
+    """A line for the model, without the bound arguments. Empty for a call that no model made."""
+    turn = Turn.objects.only("version_id").get(conversation_id=effect.conversation_id, number=effect.turn_number)
+    if effect.tool not in by_name(tools := program_of(turn.version_id).spec.tools()):
+        return ""
+    own = {name: value for name, value in effect.arguments.items() if not any(name in tool.bind for tool in tools)}
+    verdict = "It did happen, so do not repeat it." if happened else "It did not happen, so it can be made again."
+    return f"Staff have checked your call {effect.tool}({as_text(own)[:500]}), whose outcome was unknown. {verdict}\n"

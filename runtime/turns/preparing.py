@@ -61,6 +61,7 @@ def turn_from(ticket: Ticket, inputs: Inputs, host: Host, feed: Feed, journal: J
         history=[*ticket.message.earlier, *map(decode_exchange, inputs.exchanges.values())],
         history_numbers=[*range(-len(ticket.message.earlier), 0), *inputs.exchanges],
         instructions=ticket.message.instructions,
+        findings=inputs.conversation.findings,
         endpoints=inputs.endpoints,
         remembered=inputs.remembered,
         mocks={} if inputs.conversation.environment == TRIAL else None,

@@ -34,7 +34,8 @@ def lock(conversation_id: str) -> ConversationRow | None:
     """Read the conversation, and keep it locked until the transaction ends."""
     found = rows(
         """SELECT c.id, c.workspace_id, c.agent_id, c.environment, c.channel, c."user", c.status, c.state,
-                  c.turns_taken, c.turns_finished, c.takeover, w.budgets, k.id, d.version_id, k.version_id, k.percent
+                  c.turns_taken, c.turns_finished, c.takeover, c.findings, w.budgets, k.id, d.version_id, k.version_id,
+                  k.percent
            FROM runtime_conversation c
            JOIN builder_workspace w ON w.id = c.workspace_id
            LEFT JOIN builder_canary k ON k.agent_id = c.agent_id AND k.ended_at IS NULL AND c.environment = 'production'

@@ -47,6 +47,7 @@ class ConversationRow(NamedTuple):
     turns_taken: int = 0
     turns_finished: int = 0
     takeover: str = ""
+    findings: str = ""
     workspace_budgets: str = "{}"
     canary_id: int | None = None
     live_version_id: int | None = None

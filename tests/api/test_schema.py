@@ -27,6 +27,7 @@ def test_every_endpoint_is_described_and_takes_the_key(schema):
 
 
 def test_answers_fit_their_schemas(schema, rest, furnish):
+    rest.ok("post", "langchain-tasks/", {"tools": ["calculator"]})  # It is shown by its bare name.
     for collection in furnish(rest):
         answer = schema["paths"][f"/api/v1/{collection}/"]["get"]["responses"]["200"]["content"]["application/json"]
         jsonschema.validate(rest.ok("get", f"{collection}/"), answer["schema"] | {"components": schema["components"]})
@@ -43,6 +44,7 @@ def test_an_editor_can_check_an_agent_file(client):
 def test_a_conversation_and_its_events_fit_their_schemas(schema, api, deploy, connection):
     def check(value, path, status, media_type="application/json"):
         described = schema["paths"][f"/api/v1{path}"]["post"]["responses"][status]["content"][media_type]["schema"]
+        described = described if media_type == "application/json" else described["properties"]["data"]["contentSchema"]
         jsonschema.validate(value, described | {"components": schema["components"]})
 
     deploy(intro="Hi")

@@ -99,6 +99,34 @@ def test_another_history_or_user_gets_nothing_of_the_stored_conversation(sdk, mo
     assert ("tool", "391") not in heard(model)
 
 
+@pytest.mark.parametrize("kept", [2, 3, 4])
+def test_a_named_user_may_trim_the_history(sdk, model, kept):
+    chat = OpenAiChat(sdk, messages=[user("q"), assistant("a")], user="ann")
+    for text in (f"{SUM} [[say Done.]]", "two", "three", "four"):
+        chat.say(text)
+        del chat.messages[:-kept]
+    assert Conversation.objects.count() == 1 and ("tool", "391") in heard(model)
+    assert [text for role, text in heard(model) if role == "user"][1:] == ["two", "three", "four"]
+
+
+@pytest.mark.parametrize("users", [(None, None), ("ann", "bob"), ("ann", "ann", "ann")])
+def test_a_trimmed_history_that_may_be_anothers_begins_afresh(sdk, model, users):
+    for name in users[:-1]:
+        chat = OpenAiChat(sdk, user=name)
+        chat.say("My PIN is 1234")
+        chat.say("Thanks")
+    OpenAiChat(sdk, messages=chat.messages[2:], user=users[-1]).say("And?")
+    assert [text for role, text in heard(model) if role == "user"] == ["Thanks", "And?"]
+
+
+def test_a_named_users_edited_history_begins_afresh(sdk, model):
+    chat = OpenAiChat(sdk, user="ann")
+    for text in ("one", "two", "three"):
+        chat.say(text)
+    OpenAiChat(sdk, messages=[user("TWO"), *chat.messages[3:]], user="ann").say("four")
+    assert [text for role, text in heard(model) if role == "user"] == ["TWO", "three", "four"]
+
+
 def test_users_who_begin_alike_never_see_each_others_messages(sdk, model):
     ann, bob = OpenAiChat(sdk), OpenAiChat(sdk)
     for chat, text in ((ann, "hi"), (bob, "hi"), (ann, "I am Ann"), (bob, "I am Bob"), (bob, "Who am I?")):

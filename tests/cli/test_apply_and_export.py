@@ -49,6 +49,26 @@ def test_export_prefers_production_then_test_then_the_draft(command, deploy):
     assert prompt() == ("Trial", True)
 
 
+def test_diff_shows_what_apply_would_change_however_the_file_is_laid_out(command):
+    file = "# Ours\n{name: Support, tools: calculator, prompt: %s}"
+    assert "+name: Support" in command("diff", "-", stdin=file % "Old", fails=True).out
+    assert "unchanged" not in command("apply", "-", stdin=file % "Old").out
+    assert "unchanged" in command("apply", "-", stdin=file % "Old").out
+    same = command("diff", "-", stdin=file % "Old")
+    assert (same.out, same.err) == ("", "")
+    lines = command("diff", "-", stdin=file % "New", fails=True).out.splitlines()
+    assert [line for line in lines[2:] if line[0] in "+-"] == ["-prompt: Old", "+prompt: New"]
+    assert Agent.objects.get(slug="support").versions.count() == 1
+
+
+def test_edits_that_are_only_in_the_draft_can_be_seen_and_exported(command, deploy):
+    Agent.objects.filter(pk=deploy().pk).update(name="Edited")
+    file = command("export", "support").out
+    assert "add --draft" in command("diff", "-", stdin=file).err
+    assert "-name: Edited" in command("diff", "-", "--draft", stdin=file, fails=True).out
+    assert command("export", "support", "--draft").out.startswith("name: Edited")
+
+
 def test_export_looks_only_in_its_workspace(command, deploy, elsewhere):
     deploy()
     assert 'Did you mean "support"?' in command("export", "suport", fails=True).error

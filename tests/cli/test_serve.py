@@ -32,9 +32,14 @@ def test_the_link_signs_in_once_and_ctrl_c_stops_everything(installation):
     eventually(lambda: get(f"{installation.url}/healthz").status_code == 200)
 
     (worker,) = psutil.Process(installation.process.pid).children()
-    installation.stop(signal.SIGINT)
+    logged = len(installation.log.read_text())
+    with socket.create_connection(("127.0.0.1", httpx.URL(installation.url).port)) as unfinished:
+        unfinished.sendall(b"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+        get(f"{installation.url}/healthz")
+        installation.stop(signal.SIGINT)
+        assert unfinished.recv(12) == b"HTTP/1.1 503"
     assert (installation.process.returncode, has_ended(worker)) == (0, True)
-    assert "Traceback" not in installation.log.read_text()
+    assert "Traceback" not in (log := installation.log.read_text()) and "ERROR" not in log[logged:]
 
 
 def test_the_worker_does_not_outlive_a_killed_server(installation):

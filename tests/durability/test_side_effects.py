@@ -79,6 +79,17 @@ def test_the_same_call_is_refused_in_that_conversation_until_staff_resolve_it(ap
     assert statuses(chat.say(call(amount=5))) == ["done"]
 
 
+@pytest.mark.parametrize(("happened", "verdict"), [(True, "It did happen"), (False, "It did not happen")])
+def test_the_model_learns_what_staff_found_out(api, refunds, shop, model, happened, verdict):
+    refunds(approval="none", bind={"customer": "user.id"})
+    shop.plan("A-1", 504)
+    (chat := api.start("support", user="ann")).say(call(amount=5))
+    resolve(api, listed(api, "side-effects")[0], happened=happened)
+    chat.say("Well?")
+    prompt = model.requests()[-1]["messages"][0]["content"]
+    assert f'refund({{"order":"A-1","amount":5}}), whose outcome was unknown. {verdict}' in prompt
+
+
 def test_a_misspelt_filter_is_not_an_empty_list(api):
     assert api.get("/side-effects/?status=unkown").json()["error"]["message"].startswith("status:")
 

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from django.core.management.base import CommandParser
 
+from agentplatform.management import deploying
 from agentplatform.management.base import PlatformCommand, add_workspace_option, agent_of, operator_in
 from builder import drafts, pipeline, testing
 from builder.models import Environment
@@ -26,6 +27,7 @@ class Command(PlatformCommand):
         caller = operator_in(options["workspace"], create=False)
         agent = agent_of(caller, options["slug"])
         version = None if options["draft"] else drafts.exported(agent, options["env"])[1]
+        deploying.announce_tests(self, version.spec if version else drafts.spec_of(agent))
         results = testing.results_of(pipeline.wait(pipeline.evaluate(caller, agent, version)))
         if options["json"]:
             self.stdout.write(msgspec.json.encode(results).decode())

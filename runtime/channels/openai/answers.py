@@ -14,8 +14,8 @@ from runtime.engine.records import Delta, Done, Event, TurnRecord
 from runtime.turns.tickets import Reference
 
 ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-SAFE_TO_RETRY = ("rate_limited", "unavailable", "overloaded")
-"""The message was not taken in, and waiting may help."""
+SAFE_TO_RETRY = ("rate_limited", "unavailable", "overloaded", "stopping")
+"""Waiting may help, and the message was not taken in, or its repeat gets the same turn."""
 
 
 class OpenAiExchange(Exchange):

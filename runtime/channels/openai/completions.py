@@ -19,6 +19,7 @@ class Earlier(NamedTuple):
     conversation_id: str
     number: int
     inherited: int
+    trail: str
     lead: str
     skip: int
     is_head: bool
@@ -43,15 +44,17 @@ class Earlier(NamedTuple):
         return self.status in ("failed", "cancelled") and self.left_no_trace
 
 
-def newest(column: str, value: str, most: int = 1) -> list[Earlier]:
+def newest(column: str, value: str, most: int = 1, trail: str = "") -> list[Earlier]:
+    """Of those whose trail begins with this one."""
     found = sql.rows(
-        f"""SELECT r.conversation_id, r.number, r.inherited, r.lead, r.skip, r.head IS NOT NULL AND c.status <> 'ended',
-                   c.turns_taken, t.version_id, t.status, t.data, t.exchange IS NULL
+        f"""SELECT r.conversation_id, r.number, r.inherited, r.trail, r.lead, r.skip,
+                   r.head IS NOT NULL AND c.status <> 'ended', c.turns_taken, t.version_id, t.status, t.data,
+                   t.exchange IS NULL
             FROM runtime_completion r
             JOIN runtime_conversation c ON c.id = r.conversation_id
             JOIN runtime_turn t ON t.conversation_id = r.conversation_id AND t.number = r.number
-            WHERE r.{column} = %s ORDER BY r.id DESC LIMIT {most}""",
-        [value],
+            WHERE r.{column} = %s AND substr(r.trail, 1, %s) = %s ORDER BY r.id DESC LIMIT {most}""",
+        [value, len(trail), trail],
     )
     return list(map(Earlier._make, found))
 
@@ -62,12 +65,14 @@ def lock(digest: str) -> None:
         sql.rows("SELECT pg_advisory_xact_lock(%s)", [int(digest[:15], 16)])
 
 
-def add(turn: Reference, digest: str, head: str, inherited: int, frame: Frame, *, is_first: bool) -> None:
+def add(turn: Reference, digest: str, head: str, trail: str, inherited: int, frame: Frame, *, is_first: bool) -> None:
     if not is_first:
-        statement = "UPDATE runtime_completion SET head = NULL WHERE conversation_id = %s AND head IS NOT NULL"
+        statement = (
+            "UPDATE runtime_completion SET head = NULL, trail = '' WHERE conversation_id = %s AND head IS NOT NULL"
+        )
         sql.change(statement, [turn.conversation_id])
     sql.change(
-        """INSERT INTO runtime_completion (conversation_id, number, digest, head, inherited, lead, skip)
-           VALUES (%s, %s, %s, %s, %s, %s, %s)""",
-        [turn.conversation_id, turn.number, digest, head, inherited, frame.lead.replace("\0", ""), frame.skip],
+        """INSERT INTO runtime_completion (conversation_id, number, digest, head, trail, inherited, lead, skip)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s)""",
+        [turn.conversation_id, turn.number, digest, head, trail, inherited, frame.lead.replace("\0", ""), frame.skip],
     )

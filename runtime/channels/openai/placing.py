@@ -1,5 +1,6 @@
 """Which turn answers a request: one that exists, the next of a conversation, or the first of a new one."""
 
+import hashlib
 from dataclasses import dataclass
 
 import msgspec
@@ -21,6 +22,8 @@ from runtime.turns.programs import program_of
 from runtime.turns.tickets import Incoming
 
 SECRETS_IN_HISTORY = "This agent asks for secrets, so it takes only a history of its own, unchanged. Start a new chat."
+MARK = 16
+"""How many characters of a trail stand for one message."""
 
 
 @dataclass(slots=True)
@@ -37,12 +40,15 @@ class Placing:
     note: str = ""
     digest: str = ""
     head: str = ""
+    trail: str = ""
 
     def admit(self, caller: Caller) -> Admitted:
         history, self.note = self.history, ""
         self.digest = self.head = self.digest_of(caller, history.exchanges, history.text)
+        if self.user:
+            self.head, self.trail = self.digest_of(caller, [], history.text), trail_of(history)
         if self.idempotency_key:
-            self.digest = admission.hashed(self.head + self.idempotency_key)
+            self.digest = admission.hashed(self.digest + self.idempotency_key)
         completions.lock(self.digest)
         same = next(iter(completions.newest("digest", self.digest)), None)
         if same and self.must_not_run_again(same):
@@ -77,15 +83,22 @@ class Placing:
         return admission.refer(caller, same.conversation_id, same.number), []
 
     def predecessor(self, caller: Caller) -> Earlier | None:
-        """The request whose messages and reply are this one's history."""
+        """The request whose messages and reply are this one's history.
+
+        A named user's history may have lost its start. Nobody else's may: two people's chats can end alike.
+        """
         if not self.history.exchanges:
             return None
         *before, last = self.history.exchanges
-        completions.lock(head := self.digest_of(caller, before, last.user))
-        for each in completions.newest("head", head, completions.MOST_TWINS):
+        completions.lock(head := self.digest_of(caller, [] if self.user else before, last.user))
+        trail, trimmed = self.trail[2 * MARK :], []
+        for each in completions.newest("head", head, completions.MOST_TWINS, trail):
             if each.is_head and not each.came_to_nothing and each.frame.shows(last.reply, each.record):
-                return each
-        return None
+                if each.trail == trail:
+                    return each
+                dropped = len(each.trail) // (2 * MARK) - len(before)
+                trimmed.append(each._replace(inherited=max(each.inherited - dropped, 0)))
+        return trimmed[0] if len(trimmed) == 1 and last.user else None
 
     def after_approval(self, caller: Caller, same: Earlier | None) -> Admitted | None:
         """If the last reply asked for an approval, this is the decision, or a message that comes after it."""
@@ -127,15 +140,27 @@ class Placing:
 
         admitted = conversations.start_with_message(caller, self.slug, self.user, message_for)
         self.frame = Frame()
-        completions.add(admitted[0], self.digest, self.head, inherited, self.frame, is_first=True)
+        completions.add(admitted[0], self.digest, self.head, self.trail, inherited, self.frame, is_first=True)
         return admitted
 
     def noted(self, admitted: Admitted, before: Earlier, frame: Frame) -> Admitted:
         self.frame = frame
-        completions.add(admitted[0], self.digest, self.head, before.inherited, frame, is_first=False)
+        completions.add(admitted[0], self.digest, self.head, self.trail, before.inherited, frame, is_first=False)
         return admitted
 
     def message(self, program: Program, inherited: int) -> Incoming:
         wanted = limits.HISTORY_EXCHANGES if program.summarizes else program.history
         earlier = [each.messages() for each in self.history.exchanges[max(inherited - wanted, 0) : inherited]]
         return Incoming(self.history.text, earlier=earlier, instructions=self.history.instructions)
+
+
+def trail_of(history: History) -> str:
+    """A keyed hash of each message, newest first. So a history that was trimmed gives the start of the whole one's."""
+    key, texts = (
+        digests.of("trail", "").encode(),
+        [*(text for each in history.exchanges for text in each), history.text],
+    )
+    sent = texts if texts[0] else texts[1:]  # It begins with a reply.
+    return "".join(
+        hashlib.blake2b(text.encode(), key=key, digest_size=MARK // 2).hexdigest() for text in reversed(sent)
+    )
