@@ -41,8 +41,7 @@ def spelt_out(tools: list[Any]) -> list[Data]:
 
 
 def origins_of(tools: Iterable[Tool]) -> set[str]:
-    transports = (tool.http or tool.webhook or tool.mcp for tool in tools)
-    return {addresses.origin_of(each.url) for each in transports if each and each.url}
+    return {addresses.origin_of(tool.transport.url) for tool in tools if tool.transport and tool.transport.url}
 
 
 @dataclass
@@ -133,7 +132,7 @@ class RoleDraft:
             PrivateOrigin.note_saved(caller, origin)
 
     def missing_secrets(self, tools: list[Tool]) -> list[str]:
-        used = {name for tool in tools for name in secrets_in(tool.http or tool.webhook or tool.mcp)}
+        used = {name for tool in tools for name in secrets_in(tool.transport)}
         return sorted(used - set(Secret.objects.within(self.task.workspace_id).values_list("name", flat=True)))
 
     def put_member(self, member: Member) -> None:

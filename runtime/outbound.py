@@ -75,6 +75,18 @@ async def close() -> None:
         await sessions.pop(key).close()
 
 
+def run[T](work: Awaitable[T]) -> T:
+    """For a thread without an event loop. It blocks, and then closes what the work opened."""
+
+    async def closing() -> T:
+        try:
+            return await work
+        finally:
+            await close()
+
+    return asyncio.run(closing())
+
+
 async def read(response: aiohttp.ClientResponse, most: int) -> bytes:
     """The body, or its first `most` bytes."""
     try:

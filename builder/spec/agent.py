@@ -122,7 +122,7 @@ class AgentSpec(Profile):
 
     def transports(self) -> list[Http | Webhook | Mcp]:
         """Everything of the builder's own that reaches another server."""
-        of_tools = [each for tool in self.tools() if (each := tool.http or tool.webhook or tool.mcp)]
+        of_tools = [tool.transport for tool in self.tools() if tool.transport]
         return [*of_tools, *(each for step in self.steps(HttpStep) for each in step.transports)]
 
 

@@ -117,6 +117,11 @@ class Tool(Spec):
         return next((kind for kind in KINDS if getattr(self, kind)), "registered")
 
     @property
+    def transport(self) -> Http | Webhook | Mcp | None:
+        """How it reaches another server, if it does."""
+        return self.http or self.webhook or self.mcp
+
+    @property
     def reads(self) -> bool:
         if self.read_only is not None:
             return self.read_only

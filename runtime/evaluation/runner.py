@@ -17,7 +17,7 @@ Report = Callable[[list[Result]], object]
 
 def run(workspace_id: int, agent_id: int, spec: AgentSpec, report: Report) -> list[Result]:
     """`report` gets the results so far, now and then, on the database thread."""
-    return asyncio.run(run_all(workspace_id, agent_id, Program(spec, 0, 0), report))
+    return outbound.run(run_all(workspace_id, agent_id, Program(spec, 0, 0), report))
 
 
 async def run_all(workspace_id: int, agent_id: int, program: Program, report: Report) -> list[Result]:
@@ -32,9 +32,6 @@ async def run_all(workspace_id: int, agent_id: int, program: Program, report: Re
                 return rehearsal.result([f"It took over {limits.TEST_SECONDS} s."])
 
     tasks = [asyncio.create_task(run_one(test)) for test in program.spec.tests]
-    try:
-        while tasks and (await asyncio.wait(tasks, timeout=REPORT_SECONDS))[1]:
-            await database.run(report, [task.result() for task in tasks if task.done()])
-        return [task.result() for task in tasks]
-    finally:
-        await outbound.close()
+    while tasks and (await asyncio.wait(tasks, timeout=REPORT_SECONDS))[1]:
+        await database.run(report, [task.result() for task in tasks if task.done()])
+    return [task.result() for task in tasks]

@@ -27,7 +27,7 @@ class Unwanted(PlatformError):
 def send(notice: Notice) -> None:
     """Raises `PlatformError` with the cause."""
     if notice.recipient.is_webhook:
-        asyncio.run(post(notice, private=PrivateOrigin.allows(notice.workspace_id, notice.recipient.address)))
+        outbound.run(post(notice, private=PrivateOrigin.allows(notice.workspace_id, notice.recipient.address)))
     else:
         mail(notice)
 
@@ -88,7 +88,5 @@ async def post(notice: Notice, *, private: bool) -> None:
         raise PlatformError(f"The webhook cannot be reached: {outbound.cause_of(error)}.") from None
     except aiohttp.ClientError:
         raise PlatformError("The connection to the webhook broke.") from None
-    finally:
-        await outbound.close()
     if not 200 <= status < 300:
         raise (Unwanted if status == HTTPStatus.GONE else PlatformError)(f"The webhook answered with status {status}.")

@@ -1,6 +1,5 @@
 """What the Test button does."""
 
-import asyncio
 from typing import Any
 
 from builder.registry import PROVIDERS, Trial
@@ -15,14 +14,7 @@ ANSWER_SECONDS = 60
 
 def try_connection(**fields: Any) -> Trial:
     """Takes the fields of an `Endpoint`. It blocks, so it is for threads without an event loop."""
-
-    async def run() -> Trial:
-        try:
-            return await trial_of(Endpoint(**fields))
-        finally:
-            await outbound.close()
-
-    return asyncio.run(run())
+    return outbound.run(trial_of(Endpoint(**fields)))
 
 
 async def trial_of(endpoint: Endpoint) -> Trial:

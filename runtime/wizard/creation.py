@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from django.urls import reverse
-
 from builder import links, pipeline
 from builder.models import Job
 from builder.spec import short_form
@@ -51,7 +49,7 @@ def create(turn: Turn, report: Callable[[Job], None]) -> dict[str, str]:
         "slug": agent.slug,
         "chatUrl": links.absolute(links.chat_path(agent)),
         "adminUrl": links.absolute(f"/admin/builder/agent/{agent.pk}/change/{workspace}"),
-        "documentsUrl": links.absolute(reverse("admin:knowledge_for_agent", args=[agent.slug]) + workspace),
+        "documentsUrl": links.absolute(f"/admin/knowledge/knowledgebase/for-agent/{agent.slug}/{workspace}"),
         "keysUrl": links.absolute(f"/admin/builder/apikey/add/{workspace}"),
         "apiDocsUrl": links.absolute("/api/docs/#/managed/managed_message"),
         "managedUrl": links.managed_url(agent),

@@ -1,6 +1,5 @@
 """What the Test button asks of each service."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 
 from builder.services import Access
@@ -13,14 +12,8 @@ from runtime.tools.builtin.weather.report import Place
 GREENWICH = Place("Greenwich", 51.48, 0)
 
 
-def probe(question: Callable[[Access], Awaitable[object]]) -> Callable[[Access], None]:
-    async def ask(access: Access) -> None:
-        try:
-            await question(access)
-        finally:
-            await outbound.close()
-
-    return lambda access: asyncio.run(ask(access))
+def probe(question: Callable[[Access], Awaitable[object]]) -> Callable[[Access], object]:
+    return lambda access: outbound.run(question(access))
 
 
 brave = probe(lambda access: engines.brave(access, "weather", 1, False))
