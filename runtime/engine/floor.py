@@ -3,8 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from langchain_core.tools import ToolException
-
 from builder.spec.filters import escape_markdown
 from builder.spec.team import MAIN
 from runtime.engine import goals
@@ -12,6 +10,7 @@ from runtime.engine.records import Goal, Handoff
 from runtime.engine.state import Offer
 from runtime.engine.team import Member, Team
 from runtime.engine.turn import Turn
+from runtime.tools.failures import ToolException
 from runtime.tools.running import as_text
 
 LIST_GOALS = Offer("Something else", "list goals")

@@ -3,8 +3,6 @@
 import pkgutil
 from collections.abc import Iterator
 
-from langchain_core.tools import ToolException
-
 from builder import limits
 from builder.spec.role import RAG_SEARCH
 from builder.spec.staff import STAFF_TOOLS
@@ -16,6 +14,7 @@ from runtime.engine.task_model import TaskModel
 from runtime.engine.turn import Wish
 from runtime.providers.base import Message, ignore
 from runtime.providers.failures import ModelFailure
+from runtime.tools.failures import ToolException
 from runtime.tools.running import Arguments, Result, as_text, cut
 
 SEARCH = "runtime.knowledge.tool:build"
