@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from agentplatform.urls import site
 from builder.models import AuditEntry
 
+WIDEST = "Math.max(...[...document.querySelectorAll('html, #result_list')].map((each) => each.scrollWidth))"
+
 
 def test_every_list_and_empty_form_runs_its_scripts_and_fits_a_phone(page, server, sign_in, owner, connection, deploy):
     deploy()
@@ -13,7 +15,7 @@ def test_every_list_and_empty_form_runs_its_scripts_and_fits_a_phone(page, serve
         for view in ["changelist"] if kind is AuditEntry else ["changelist", "add"]:
             url = reverse(f"admin:{kind._meta.app_label}_{kind._meta.model_name}_{view}")
             assert page.goto(server + url).status in (200, 403), url
-            assert page.evaluate("document.documentElement.scrollWidth") <= 390, url
+            assert page.evaluate(WIDEST) <= 390, url
 
 
 def test_a_connection_asks_only_for_its_providers_settings(page, server, sign_in, member):

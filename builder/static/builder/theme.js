@@ -17,8 +17,10 @@ document.addEventListener("alpine:init", () => {
   const controls = {
     '[x-on\\:click="sidebarToggle()"]': "Show or hide the menu",
     '[x-on\\:click^="siteDropdownOpen"]': "Switch workspace",
-    '[x-on\\:click*="openUserLinks ="]': "Account and theme",
+    '[x-on\\:click*="openUserLinks ="]': null,
+    '[x-on\\:click^="openTheme"]': "Theme",
     '[x-on\\:click^="switchTheme"]': null,
+    '[x-on\\:click="filterOpen = true"]': null,
   };
   for (const [selector, label] of Object.entries(controls)) {
     for (const control of document.querySelectorAll(selector)) {
@@ -31,3 +33,22 @@ document.addEventListener("alpine:init", () => {
     }
   }
 });
+
+addEventListener("DOMContentLoaded", () => {
+  // On a phone a list's rows are cards, in which each value needs its column's name.
+  const columns = [...document.querySelectorAll("#result_list thead .text")].map((head) => head.textContent.trim());
+  for (const cell of document.querySelectorAll("#result_list td")) {
+    if (cell.textContent.trim() && cell.textContent.trim() !== columns[cell.cellIndex]) cell.dataset.column = columns[cell.cellIndex];
+  }
+});
+
+/** The searchable lists stand in for a <select>, and do not take its label along. */
+function nameSearchableLists() {
+  for (const select of document.querySelectorAll("select.select2-hidden-accessible")) {
+    for (const part of select.nextElementSibling.querySelectorAll("[role=combobox], [role=textbox]")) {
+      Object.assign(part, { ariaLabel: select.labels[0].textContent.trim(), ariaLabelledByElements: null });
+    }
+  }
+}
+
+addEventListener("load", () => window.django?.jQuery(nameSearchableLists));
