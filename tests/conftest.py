@@ -1,9 +1,13 @@
 import gc
+import io
 import os
 import shutil
+import sys
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.db import connection as database
 from django.db import transaction
 from django.test import TransactionTestCase
@@ -138,6 +142,24 @@ def server(transactional_db, web_server, settings):
 def api(server, key):
     with Api(server, key) as api:
         yield api
+
+
+@pytest.fixture
+def command(transactional_db, workspace, monkeypatch, capsys):
+    """Run a command in this process. `error` is the message that it exits with, which must be expected."""
+
+    def command(*arguments, stdin="", fails=False):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        error = None
+        try:
+            call_command(*map(str, arguments))
+        except SystemExit as stop:
+            error = stop.code
+        assert bool(error) == fails, error
+        out, err = capsys.readouterr()
+        return SimpleNamespace(out=out, err=err, error=error)
+
+    return command
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 import pytest
 
 from runtime.models import Approval
-from tests.cli.conftest import command  # noqa: F401
 from tests.engine.steps import HEARD, output, outputs
 from tests.support.shop import call
 
 
 @pytest.fixture
-def chat(command, refunds):  # noqa: F811
+def chat(command, refunds):
     refunds()
     return lambda *lines: command("chat", "support", stdin="\n".join(lines))
 

@@ -1,11 +1,10 @@
 """The card that asks for an approval, and what follows a decision."""
 
-import json
-
 import pytest
 from playwright.sync_api import expect
 
 from runtime.models import Approval
+from tests.support.acting import kept_server  # noqa: F401
 from tests.support.chat_page import ChatPage, call
 
 pytestmark = pytest.mark.browser
@@ -201,14 +200,10 @@ def test_a_mock_is_marked_on_its_card_and_its_result(shop):
     expect(chat.replies.last).to_contain_text("Nothing real is done.")
 
 
-def test_the_page_goes_on_when_a_request_expires(page, installation, model):
+def test_the_page_goes_on_when_a_request_expires(page, kept_server, deploy, connection):  # noqa: F811
     tool = {"name": "refund", "mock": "Refunded", "approval": "staff", "approval_expires_s": 2}
-    agent = json.dumps({"name": "Support", "access": "public", "tools": [tool]})
-    address = ["--provider=openai-compatible", f"--base-url={model.url}", "--model=scripted"]
-    installation.run("connection", "set", "main", *address, stdin=model.KEY)
-    installation.run("apply", "-", stdin=agent)
-    installation.serve()
-    chat = ChatPage(page, installation.url, "support")
+    deploy(access="public", tools=[tool])
+    chat = ChatPage(page, kept_server, "support")
     chat.send(f"{call('refund')} [[results]]")
     expect(chat.cards).to_be_visible(timeout=20_000)
     expect(chat.replies.last).to_contain_text("Nobody approved this call in time", timeout=20_000)

@@ -11,7 +11,6 @@ from builder.errors import PlatformError
 from builder.importers import archives, reading
 from builder.models import Agent, Connection, Job, Secret, Version
 from tests.admin.pages import news_of, submit
-from tests.cli.conftest import command  # noqa: F401
 
 KEY = "sk-live-0123456789"
 
@@ -41,7 +40,7 @@ def secrets():
     return {row.name: crypto.unseal(row.sealed_value) for row in Secret.objects.all()}
 
 
-def test_the_command_the_api_and_the_admin_give_the_same_version_and_warnings(command, client, member, key):  # noqa: F811
+def test_the_command_the_api_and_the_admin_give_the_same_version_and_warnings(command, client, member, key):
     first = json.loads(command("apply", "-", "--json", stdin=toy().decode()).out)
     assert 'A key in the file is kept as the secret "shop-key".' in first["warnings"]
     answer = client.post("/api/v1/apply/", toy(), "application/json", headers={"Authorization": f"Bearer {key}"})

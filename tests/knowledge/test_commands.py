@@ -9,19 +9,19 @@ from tests.support.clients import Api
 from tests.support.servers import eventually
 
 
-def test_the_commands_work_with_no_server(installation, tmp_path, site):
+def test_the_commands_work_with_no_server(command, tmp_path, site):
     (folder := tmp_path / "docs").mkdir()
     (folder / "rates.docx").write_bytes(samples.word())
     (folder / "scan.pdf").write_bytes(samples.pdf(""))
     (file := tmp_path / "hours.txt").write_text("We open at nine.")
-    added = installation.run("knowledge", "add", "handbook", folder, file, site.page("/", "Hello"), check=False)
-    assert (added.returncode, added.stdout) == (1, '"handbook": 3 indexed, 1 failed.\n')
-    assert added.stderr.startswith("Error: scan.pdf: The PDF has no text.")
-    assert installation.run("knowledge", "add", "handbook", file).stdout == '"handbook": 1 unchanged.\n'
-    (hit,) = json.loads(installation.run("knowledge", "search", "handbook", "open", "--k", "1", "--json").stdout)
+    added = command("knowledge", "add", "handbook", folder, file, site.page("/", "Hello"), fails=True)
+    assert added.out == '"handbook": 3 indexed, 1 failed.\n'
+    assert added.error.startswith("Error: scan.pdf: The PDF has no text.")
+    assert command("knowledge", "add", "handbook", file).out == '"handbook": 1 unchanged.\n'
+    (hit,) = json.loads(command("knowledge", "search", "handbook", "open", "--k", "1", "--json").out)
     assert hit | {"score": 0} == {"title": "hours.txt", "content": "We open at nine.", "score": 0}
-    assert "no file or folder" in installation.run("knowledge", "add", "new", "missing.txt", check=False).stderr
-    assert 'no knowledge base "new"' in installation.run("knowledge", "search", "new", "open", check=False).stderr
+    assert "no file or folder" in command("knowledge", "add", "new", "missing.txt", fails=True).error
+    assert 'no knowledge base "new"' in command("knowledge", "search", "new", "open", fails=True).error
 
 
 def test_the_worker_indexes_and_deploys_meanwhile(installation):

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.cli.conftest import command  # noqa: F401
 from tests.support.acting import client_at, kept_server, other_process, pool, refunds, shop  # noqa: F401
 from tests.support.servers import Installation
 

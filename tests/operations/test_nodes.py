@@ -48,19 +48,20 @@ def apis(cluster):
 
 
 @pytest.fixture
-def apply(cluster, request):
+def apply(apis, request):
     """Deploy this test's agent, and return its slug."""
 
     def apply(**keys):
-        file = json.dumps({"name": request.node.name[:40], **keys})
-        return json.loads(cluster.nodes[0].run("apply", "-", "--json", stdin=file).stdout)["slug"]
+        return apis[0].post("/apply/", json={"name": request.node.name[:40], **keys}).raise_for_status().json()["slug"]
 
     return apply
 
 
 @pytest.fixture(scope="module")
 def plain(cluster):
-    cluster.nodes[0].run("apply", "-", stdin="name: plain\ntools: [calculator]")
+    """A worker runs its test."""
+    agent = {"name": "plain", "tools": ["calculator"], "tests": [{"say": "[[say 391]]", "expect": 391}]}
+    cluster.nodes[0].run("apply", "-", stdin=json.dumps(agent))
     return "plain"
 
 

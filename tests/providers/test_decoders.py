@@ -8,8 +8,8 @@ import genai_prices
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from langchain_anthropic import ChatAnthropic
-from langchain_openai import ChatOpenAI
+lazy from langchain_anthropic import ChatAnthropic
+lazy from langchain_openai import ChatOpenAI
 
 from builder.registry import PROVIDERS
 from runtime import outbound

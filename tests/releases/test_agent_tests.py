@@ -149,22 +149,15 @@ def test_a_bad_answer_becomes_a_test(api, deploy):
     assert not run["passed"] and len(run["results"]) == 1
 
 
-def test_the_commands_evaluate_promote_and_roll_back(installation, model):
-    where = ["--provider=openai-compatible", f"--base-url={model.url}", "--model=s"]
-    installation.run("connection", "set", "main", *where, stdin=model.KEY)
-    installation.serve()
-    installation.run(
-        "apply", "-", stdin=json.dumps({"name": "Support", "tests": [{"say": "[[say 391]]", "expect": 391}]})
-    )
-    assert "1 of 1 tests passed" in installation.run("evaluate", "support").stdout
+def test_the_commands_evaluate_promote_and_roll_back(command, connection):
+    command("apply", "-", stdin=json.dumps({"name": "Support", "tests": [{"say": "[[say 391]]", "expect": 391}]}))
+    assert "1 of 1 tests passed" in command("evaluate", "support").out
     bad = json.dumps({"name": "Support", "tests": [WRONG]})
-    refused = installation.run("apply", "-", "--env=test", stdin=bad, check=False)
-    assert refused.returncode == 1 and '"Sums" failed' in refused.stderr
-    installation.run("apply", "-", "--env=test", "--override=to look at it", stdin=bad)
-    assert "Version 2" in installation.run("promote", "support", "--override=urgent").stdout
-    failed = installation.run("evaluate", "support", check=False)
-    assert failed.returncode == 1 and "FAIL  Sums" in failed.stdout
-    assert "Version 1" in installation.run("rollback", "support").stdout
+    assert '"Sums" failed' in command("apply", "-", "--env=test", stdin=bad, fails=True).error
+    command("apply", "-", "--env=test", "--override=to look at it", stdin=bad)
+    assert "Version 2" in command("promote", "support", "--override=urgent").out
+    assert "FAIL  Sums" in command("evaluate", "support", fails=True).out
+    assert "Version 1" in command("rollback", "support").out
 
 
 def test_an_agent_with_no_tests_passes(api, deploy):

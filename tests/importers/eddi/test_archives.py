@@ -8,7 +8,6 @@ from builder.errors import PlatformError
 from builder.importers import reading
 from builder.models import Job
 from builder.spec import short_form
-from tests.cli.conftest import command  # noqa: F401
 from tests.importers.eddi.exports import (
     HEARD,
     call,
@@ -52,7 +51,7 @@ def test_an_export_that_was_packed_again_is_the_same_agent(operator, files):
     assert reading.read(operator, zipped(files)) == reading.read(operator, zipped(FILES))
 
 
-def test_apply_takes_an_unpacked_export(command, tmp_path):  # noqa: F811
+def test_apply_takes_an_unpacked_export(command, tmp_path):
     for name, content in saved("utf-8").items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content)
