@@ -19,6 +19,8 @@ from builder.errors import PlatformError
 from builder.models import Setting, Workspace
 
 KEYS = "key_fingerprint"
+ON_POSTGRES = "on-postgresql"
+"""A file in the home. Without it, a command that lacks DATABASE_URL would act on an empty or stale SQLite file."""
 SETUP_LOCK = int.from_bytes(b"agentpla")
 
 
@@ -31,6 +33,8 @@ def prepare() -> None:
         if not Workspace.objects.exists():
             Workspace.objects.create(slug=Workspace.DEFAULT, name="Default")
         shipped.update_everywhere()
+    if connection.vendor == "postgresql":
+        (settings.HOME / ON_POSTGRES).touch()
 
 
 @contextmanager
@@ -45,6 +49,8 @@ def setting_up() -> Iterator[None]:
 
 @contextmanager
 def lock_file() -> Iterator[None]:
+    if (mark := settings.HOME / ON_POSTGRES).exists():
+        raise PlatformError(f"This home's data is in PostgreSQL. Set DATABASE_URL, or delete {mark} to use SQLite.")
     file = Path(connection.settings_dict["NAME"])
     with FileLock(file.with_name("setup.lock")):
         if not file.exists():

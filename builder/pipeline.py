@@ -109,6 +109,7 @@ def promote(caller: Caller, agent: Agent, terms: Terms = PLAIN) -> Job:
 def evaluate(caller: Caller, agent: Agent, version: Version | None = None) -> Job:
     """Run the tests of the draft, or of a version, and deploy nothing."""
     spec = version.spec if version else drafts.spec_of(agent)
+    releasing.check_budgets(caller, agent, spec)
     return submit(caller, Environment.TEST, [testing.STAGE], agent=agent, version=version, spec=spec.dump())
 
 
@@ -127,6 +128,7 @@ def override(caller: Caller, stopped: Job, reason: str) -> Job:
 def ending(caller: Caller, agent: Agent | None, spec: AgentSpec, environment: str, terms: Terms) -> list[str]:
     """The last stages of a deploy on these terms."""
     terms.check(caller, environment)
+    releasing.check_budgets(caller, agent, spec)
     is_due = spec.tests and not terms.override and not releasing.is_served(agent, spec, environment)
     return [testing.STAGE, "deploy"] if is_due else ["deploy"]
 

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from builder import audit, drafts
 from builder.caller import Caller
-from builder.errors import Conflict
+from builder.errors import Conflict, Forbidden
 from builder.models import Agent, Canary, Deployment, Environment, Job, Version
 from builder.spec.agent import AgentSpec
 from builder.spec.base import Numeric, Spec, Text
+from builder.spec.budgets import Budget, Budgets
 
 
 class Terms(Spec):
@@ -32,6 +33,18 @@ class Terms(Spec):
 
 
 PLAIN = Terms()
+
+
+def check_budgets(caller: Caller, agent: Agent | None, spec: AgentSpec) -> None:
+    """Only an owner loosens those that are in production, or else in the newest version. Raises `Forbidden`."""
+    if not agent or caller.has("owner"):
+        return
+    ruling = agent.versions.filter(deployments__environment=Environment.PRODUCTION).first() or agent.versions.first()
+    for key in Budgets.model_fields:
+        stored = ruling and ruling.data.get(key)
+        if stored and not (budget := Budget.parse(stored)).is_kept_by(getattr(spec, key)):
+            name = "budget" if key == "budget" else "budget for each user"
+            raise Forbidden(f'The {name} of "{agent}" is {budget}. Only an owner can raise or remove it.')
 
 
 def release(caller: Caller, version: Version, environment: str, terms: Terms) -> None:
@@ -97,6 +110,7 @@ def roll_back(caller: Caller, agent: Agent, environment: str = Environment.PRODU
             raise Conflict(f'"{agent}" has had no version in {environment} before version {live.version.number}.')
         live.version = Version.objects.get(pk=live.earlier.pop())
         drafts.check(agent.workspace_id, live.version.spec)
+        check_budgets(caller, agent, live.version.spec)
         live.save()
     audit.record(caller, "rolled back to", live.version, f"in {environment}")
     return live.version

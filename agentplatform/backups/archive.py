@@ -14,6 +14,7 @@ from agentplatform.home import KEY_FILE
 from builder.errors import PlatformError
 
 MANIFEST = "agentplatform.json"
+DAMAGE = (BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError, zlib.error)
 SHOWN = {
     "builder.workspace": "Workspaces",
     "auth.user": "Users",
@@ -65,20 +66,25 @@ def verified(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
             raise PlatformError(f"{path} cannot be read: {error.strerror}.") from None
         try:
             archive = stack.enter_context(ZipFile(file))
-            manifest = msgspec.json.decode(archive.read(MANIFEST), type=Manifest)
+            manifest = manifest_of(archive)
             members = [*map(table_member, manifest.tables), *map(file_member, manifest.files)]
             for name in members + [KEY_FILE] * manifest.holds_key:
                 with archive.open(name) as member:
                     while member.read(2**20):
                         pass
-        except (BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError, zlib.error) as error:
+        except DAMAGE as error:
             raise PlatformError(f"{path} is damaged, or is not a backup ({error}). Nothing was changed.") from None
         yield archive, manifest
 
 
-def is_backup(path: Path) -> bool:
+def manifest_at(path: Path) -> Manifest | None:
+    """None if it is no backup."""
     try:
         with ZipFile(path) as archive:
-            return MANIFEST in archive.namelist()
-    except BadZipFile, OSError:
-        return False
+            return manifest_of(archive)
+    except DAMAGE:
+        return None
+
+
+def manifest_of(archive: ZipFile) -> Manifest:
+    return msgspec.json.decode(archive.read(MANIFEST), type=Manifest)

@@ -25,8 +25,7 @@ from runtime.knowledge.models import Piece
 def take(path: Path, *, with_key: bool) -> archive.Manifest:
     """An earlier backup at `path` is replaced once the new one is whole. Raises `PlatformError`."""
     try:
-        if path.exists() and not (path.is_file() and (not path.stat().st_size or archive.is_backup(path))):
-            raise Conflict(f"{path} exists and is not a backup, so it is not replaced. Name another file.")
+        check_replaceable(path)
         with home.replacing(path.resolve()) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped:
             with snapshot():
                 manifest = write(zipped, with_key)
@@ -34,6 +33,16 @@ def take(path: Path, *, with_key: bool) -> archive.Manifest:
     except OSError as error:
         raise PlatformError(f"{path} cannot be written: {error.strerror}.") from None
     return manifest
+
+
+def check_replaceable(path: Path) -> None:
+    """A scheduled backup that lacks the server's settings would put an empty installation in place of the real one."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return
+    if not (earlier := path.is_file() and archive.manifest_at(path)):
+        raise Conflict(f"{path} exists and is not a backup, so it is not replaced. Name another file.")
+    if earlier.home != str(settings.HOME) and crypto.fingerprints().isdisjoint(earlier.key_fingerprints):
+        raise Conflict(f"{path} is a backup of {earlier.home}, not of {settings.HOME}, so it is not replaced.")
 
 
 @contextmanager

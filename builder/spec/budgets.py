@@ -39,6 +39,14 @@ class Budget(Spec):
     def first_day(self, today: date) -> date:
         return today - timedelta({"day": 0, "week": today.weekday(), "month": today.day - 1}[self.per])
 
+    def is_kept_by(self, other: Budget | None) -> bool:
+        """Whether the other allows no more than this one. A shorter period would start afresh sooner."""
+        periods = list(PERIODS.values())
+        if not other or periods.index(other.per) < periods.index(self.per):
+            return False
+        pairs = ((self.tokens, other.tokens), (self.dollars, other.dollars))
+        return all(theirs is not None and theirs <= own for own, theirs in pairs if own is not None)
+
     def share(self, tokens: int, dollars: float) -> float:
         """How much of it these amounts are. 1 is all."""
         pairs = ((tokens, self.tokens), (dollars, self.dollars))

@@ -9,6 +9,7 @@ from django.urls import reverse
 from builder.admin.current import workspace_of
 from builder.admin.site import site
 from builder.models import Agent, Environment
+from runtime import budgeting
 from runtime.console import charts, feedback
 from runtime.console.figures import PERIODS, Figures, counted
 
@@ -38,4 +39,5 @@ def activity(request: HttpRequest) -> dict[str, Any]:
         "agent_choices": agents,
         "environments": dict(Environment.choices),
         "bad_answers": feedback.to_handle(workspace_id).count(),
+        "spent_budgets": [row for row in budgeting.usage(workspace_id) if row["share"] >= 1],
     }

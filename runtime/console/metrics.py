@@ -13,6 +13,7 @@ lazy from prometheus_client import core, exposition
 from builder import access, workers
 from builder.errors import PlatformError, Unauthenticated
 from builder.models import Workspace
+from runtime import budgeting
 from runtime.console import feedback, indexing
 from runtime.console.figures import Sums, counted, summed
 from runtime.models import Approval, FollowUp, SideEffect, Takeover
@@ -36,6 +37,15 @@ class Collector:
     def collect(self) -> Iterator[core.Metric]:
         yield from self.totals()
         yield from self.at_present()
+        yield self.budgets()
+
+    def budgets(self) -> core.Metric:
+        meaning = "How much of a budget is used; at 1, messages are refused. With no agent, it is the workspace's."
+        gauge = core.GaugeMetricFamily("agentplatform_budget_used_ratio", meaning, labels=["workspace", "agent"])
+        for pk, slug in self.slugs.items():
+            for row in budgeting.usage(pk):
+                gauge.add_metric([slug, row["agent"] or ""], row["share"])
+        return gauge
 
     def totals(self) -> Iterator[core.Metric]:
         rows = summed(counted().filter(workspace__in=self.slugs), *LABELS.values())

@@ -84,7 +84,7 @@ class Run:
         inputs = self.ticket.inputs or await self.wait_in_line()
         turn = preparing.turn_from(self.ticket, inputs, self, self.feed, self.journal)
         self.started = time.monotonic()
-        self.has_budgets = bool(budgets.limits_of(inputs.conversation, turn.profile))
+        self.has_budgets = budgets.may_apply(inputs.conversation, turn.profile)
         try:
             await self.answer(turn, inputs)
         except Paused as pause:

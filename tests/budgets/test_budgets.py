@@ -1,12 +1,17 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 from django.db.models import F, Sum
 
-from builder.errors import Invalid
+from builder import pipeline, releasing
+from builder.errors import Forbidden, Invalid
+from builder.releasing import Terms
 from builder.spec.budgets import Budget
+from runtime.knowledge.search import search
 from runtime.models import Notice, Recipient, Spending, Turn
 from tests.support.chat_page import call
+from tests.support.knowledge import indexed_base
 
 EVENTS = ["budget.low", "budget.spent"]
 pytestmark = pytest.mark.usefixtures("connection")
@@ -116,6 +121,51 @@ def test_staff_are_told_once_at_80_percent_and_once_when_it_is_spent(api, deploy
 def test_a_visitor_does_not_learn_of_the_budget(deploy, client_at):
     deploy(access="public", budget={"tokens": 0}, fallback="Not now.")
     assert refusal(client_at().start("support")) == "Not now."
+
+
+def test_productions_budget_binds_a_canary_and_test_but_not_the_tests_of_a_raise(api, deploy, operator):
+    deploy(budget={"tokens": 1})
+    api.start("support").say("hi")
+    deploy(environment="test")
+    pipeline.wait(pipeline.apply(operator, {"name": "Support"}, terms=Terms(canary=99)))
+    for chat in (api.start("support", environment="test"), api.start("support"), api.start("support")):
+        assert "budget of 1 tokens" in refusal(chat)
+    deploy(budget={"tokens": 10_000}, tests=[{"say": "hi"}])
+    assert api.start("support").say("hi")["status"] == "completed"
+
+
+def test_only_an_owner_loosens_an_agents_budgets(deploy, operator):
+    builder, own = replace(operator, role="builder"), {"budget": {"tokens": 9, "per": "week"}}
+    deploy()
+    agent = deploy(**own)
+    for looser in (None, {"tokens": 10, "per": "week"}, {"tokens": 9, "per": "day"}, {"dollars": 1, "per": "week"}):
+        with pytest.raises(Forbidden, match="is 9 tokens a week"):
+            deploy(caller=builder, budget=looser)
+    with pytest.raises(Forbidden):
+        releasing.roll_back(builder, agent)
+    deploy(caller=builder, **own, user_budget={"tokens": 1})
+    agent.undeploy("production")
+    with pytest.raises(Forbidden, match="budget for each user"):
+        deploy(caller=builder, **own)
+
+
+def test_embeddings_count_against_the_workspaces_budget_and_wait_once_it_is_spent(api, operator, model):
+    base = indexed_base(operator, "hours", {"Monday": "We open at nine."}, connection="main", model="embed")
+    search(base.workspace_id, "hours", "open", 1, "chunks")
+    assert spent() == 2  # The scripted model reports one token for each text.
+    api.put("/budgets/", json={"budget": {"tokens": 2}})
+    model.forget()
+    assert "budget of 2 tokens a day is spent" in indexed_base(operator, "hours", {"Sunday": "Closed."}).notice
+    assert search(base.workspace_id, "hours", "closed", 1, "chunks")[0].title == "Sunday"
+    assert not model.requests()
+
+
+def test_a_spent_budget_shows_at_home_and_in_the_metrics(api, deploy, server, client, member):
+    deploy(budget={"tokens": 1})
+    api.start("support").say("hi")
+    client.force_login(member)
+    assert "the budget of 1 tokens a day is spent" in client.get("/admin/").text
+    assert f'budget_used_ratio{{agent="support",workspace="default"}} {spent()}.0' in api.get(f"{server}/metrics").text
 
 
 def test_periods_and_what_is_no_budget():

@@ -10,7 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from agentplatform.backups import archive, tables
+from agentplatform.backups import archive, tables, taking
+from agentplatform.installation import ON_POSTGRES, lock_file
 from builder import withdrawals
 from builder.accounts import members
 from builder.errors import PlatformError
@@ -248,3 +249,14 @@ def test_odd_values_come_back_as_they_were(deploy):
     table = tables.dump(Remembered, file)
     tables.load(Remembered, table, io.BytesIO(file.getvalue()))
     assert repr(list(Remembered.objects.order_by("pk").values_list("value", flat=True))) == repr(values)
+
+
+def test_a_backup_that_lacks_the_servers_settings_replaces_nothing(backup, settings, tmp_path):
+    whole = (file := backup().file).read_bytes()
+    settings.HOME, settings.SECRET_KEY = tmp_path, "that of another home"
+    with pytest.raises(PlatformError, match="is a backup of"):
+        taking.take(file, with_key=True)
+    (tmp_path / ON_POSTGRES).touch()
+    with pytest.raises(PlatformError, match="Set DATABASE_URL"), lock_file():
+        pass
+    assert file.read_bytes() == whole

@@ -7,10 +7,11 @@ import msgspec
 from msgspec import Struct
 
 from builder.registry import PROVIDERS
+from runtime.engine.records import Spent, Usage
 from runtime.knowledge import loop
 from runtime.knowledge.models import WITH_EMBEDDINGS
-from runtime.providers import ollama, wire
-from runtime.providers.base import Endpoint
+from runtime.providers import ollama, prices, wire
+from runtime.providers.base import Endpoint, Message, Reply
 from runtime.providers.chat_completions import ChatCompletions
 from runtime.providers.failures import ModelFailure, network_failures
 
@@ -20,8 +21,13 @@ class Embedded(Struct):
     index: int = 0  # Google leaves a zero out.
 
 
+class Counted(Struct):
+    prompt_tokens: int | None = None
+
+
 class Embeddings(Struct):
     data: list[Embedded]
+    usage: Counted | None = None
 
 
 class Ollama(ChatCompletions):
@@ -29,8 +35,8 @@ class Ollama(ChatCompletions):
         return f"{ollama.root(endpoint)}/v1"
 
 
-def embed(endpoint: Endpoint, model: str, texts: list[str], seconds: float) -> list[list[float]]:
-    """Raises `ModelFailure`."""
+def embed(endpoint: Endpoint, model: str, texts: list[str], seconds: float) -> tuple[list[list[float]], Spent]:
+    """The vectors, and what they cost. Raises `ModelFailure`."""
     if endpoint.provider not in WITH_EMBEDDINGS:
         raise ModelFailure(f'the provider of the connection "{endpoint.name}" has no embeddings')
     kind = Ollama if endpoint.provider == "ollama" else pkgutil.resolve_name(PROVIDERS[endpoint.provider].path)
@@ -38,7 +44,9 @@ def embed(endpoint: Endpoint, model: str, texts: list[str], seconds: float) -> l
     rows = [each.embedding for each in sorted(answer.data, key=lambda each: each.index)]
     if len(rows) != len(texts) or not rows[0] or any(len(row) != len(rows[0]) for row in rows):
         raise ModelFailure("it does not answer with one vector for each text")
-    return rows
+    tokens = (answer.usage and answer.usage.prompt_tokens) or sum(map(len, texts)) // 4 + 1
+    cost = loop.wait_for(prices.cost(endpoint, model, Reply(Message("assistant", ""), Usage(tokens, 0, tokens))))
+    return rows, Spent().plus(tokens, cost)
 
 
 async def request(provider: ChatCompletions, endpoint: Endpoint, body: bytes, seconds: float) -> Embeddings:

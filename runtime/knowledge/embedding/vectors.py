@@ -10,7 +10,7 @@ from builder.errors import PlatformError
 from runtime.knowledge.embedding import local, remote
 from runtime.knowledge.models import KnowledgeBase
 from runtime.providers.failures import ModelFailure
-from runtime.turns import store
+from runtime.turns import budgets, store
 from runtime.turns.database import free_connection
 
 Vectors = NDArray[np.float32]
@@ -56,5 +56,9 @@ def ask(base: KnowledgeBase, texts: list[str], is_query: bool, seconds: float) -
         return "", local.embed(base.model, texts, is_query)
     if not (endpoint := store.endpoint(base.workspace_id, base.connection)):
         raise ModelFailure(f'there is no connection "{base.connection}"')
+    if cause := budgets.refusal_by(budget := budgets.limits_of_workspace(base.workspace_id)):
+        raise ModelFailure(cause)
     free_connection()
-    return endpoint.url, remote.embed(endpoint, base.model, texts, seconds)
+    rows, spent = remote.embed(endpoint, base.model, texts, seconds)
+    budgets.book([budgets.Account(base.workspace_id)], budget, spent)
+    return endpoint.url, rows
