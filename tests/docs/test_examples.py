@@ -20,6 +20,7 @@ def reader(api, server, key, operator, connection, model, shop, secret, own_regi
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("URL", server)
     monkeypatch.setenv("KEY", key)
+    monkeypatch.setenv("SITE_SECRET", "0123456789abcdef" * 2)
     monkeypatch.setenv("OWNER_KEY", ApiKey(workspace_id=operator.workspace_id, role="owner").issue())
     Connection.objects.create(
         workspace_id=operator.workspace_id, name="spare", provider="openai-compatible", base_url=model.url

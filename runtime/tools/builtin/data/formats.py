@@ -1,4 +1,4 @@
-"""JSON and XML. Numbers keep all their digits."""
+"""JSON and XML. Numbers keep all their digits. In JSON, an XML attribute is `@name` and text is `#text`."""
 
 import json
 import re
