@@ -190,6 +190,9 @@ def problem_of(details: ErrorDetails, data: Any) -> Problem:
         case "union_tag_invalid":
             hint = suggestion(context["tag"], re.findall(r"'(\w+)'", context["expected_tags"]))
             return Problem((*path, "type"), f'unknown type "{context["tag"]}". {hint}')
+        case "too_long":
+            unit = "characters" if isinstance(details["input"], str) else "items"
+            return Problem(path, f"must have at most {context['max_length']:,} {unit}")
         case kind:
             cause = re.sub(r"^(Input|String) should", "must", details["msg"].removeprefix("Value error, "))
             return Problem(path, CAUSES.get(kind, cause))

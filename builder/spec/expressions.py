@@ -57,9 +57,21 @@ def matches(pattern: Term, term: Term) -> bool:
     )
 
 
+def likely_places(terms: Sequence[Term], pattern: Term) -> Sequence[int]:
+    """Where its name and that of its first child fit. On a long message this is far quicker than `matches`."""
+    if pattern.name == WILDCARD:
+        return range(len(terms))
+    name, inner = pattern.name.casefold(), pattern.children[0].name.casefold() if pattern.children else WILDCARD
+    return [
+        at
+        for at, (own, children) in enumerate(terms)
+        if (inner == WILDCARD or (children and children[0].name.casefold() == inner)) and own.casefold() == name
+    ]
+
+
 def holds_run(terms: Sequence[Term], run: Sequence[Term]) -> bool:
     """Whether `run` matches terms that stand next to each other, in that order."""
-    starts = (at for at in range(len(terms) - len(run) + 1) if not run or matches(run[0], terms[at]))
+    starts = (at for at in (likely_places(terms, run[0]) if run else [0]) if at + len(run) <= len(terms))
     return any(all(map(matches, run, terms[at : at + len(run)], strict=True)) for at in starts)
 
 

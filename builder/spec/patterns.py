@@ -33,7 +33,8 @@ def in_time(match: Callable[..., object], text: str, deadline: float) -> bool:
     try:
         return bool(match(text, timeout=max(deadline - time.thread_time(), 0)))
     except TimeoutError:
-        raise PlatformError("A regular expression took too long on this message.", code="pattern_timeout") from None
+        cause = f"A regular expression took more than its {limits.PATTERN_SECONDS} s on this message."
+        raise PlatformError(cause, code="pattern_timeout") from None
 
 
 def checked(source: str) -> str:

@@ -38,7 +38,7 @@ def bounded(name: str, apply: Callable[..., Any]) -> liquid.Filter:
         if size(value) + repeats * size(list(arguments)) > 2 * limits.TEMPLATE_CHARACTERS:
             raise ResourceLimitError(f'the filter "{name}" would build too large a value')
         if time.thread_time() > deadline.get():
-            raise ResourceLimitError("it takes too long")
+            raise ResourceLimitError(f"it takes more than {limits.TEMPLATE_SECONDS} s")
         return apply(context, value, *arguments, **options)
 
     return guarded
@@ -68,10 +68,15 @@ SANDBOX = Sandbox(
         max_render_size=limits.TEMPLATE_CHARACTERS,
     )
 )
+PAST_LIMITS = {
+    "loop iteration limit reached": f"it makes more than {limits.TEMPLATE_LOOPS:,} loop passes",
+    "memory limits exceeded": f"it builds more than {limits.TEMPLATE_CHARACTERS:,} characters",
+}
 
 
 def cause_of(error: Exception) -> object:
-    return error.message if isinstance(error, DetailedLiquidError) else error
+    cause = error.message if isinstance(error, DetailedLiquidError) else error
+    return PAST_LIMITS.get(str(cause), cause)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -57,7 +57,7 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
 
     class Meta:
         model = Document
-        fields = ["id", "title", "url", "source", "status", "progress", "error", "note", "passage_count", "indexed_at"]
+        fields = ["id", "title", "url", "sources", "status", "progress", "error", "note", "passage_count", "indexed_at"]
 
 
 class NewDocumentSerializer(Strict):
@@ -113,7 +113,7 @@ class OfBaseViewSet(mixins.DestroyModelMixin, ScopedViewSet):
 class DocumentViewSet(OfBaseViewSet):
     """A base's documents, newest first, each with its status."""
 
-    queryset = Document.objects.all()
+    queryset = Document.objects.prefetch_related("sources")
     serializer_class = DocumentSerializer
     parser_classes = [JsonParser, MultiPartParser]
 
@@ -121,7 +121,7 @@ class DocumentViewSet(OfBaseViewSet):
     def list(self, *arguments: Any, **options: Any) -> Any:
         if status := self.request.query_params.get("status"):
             status = serializers.ChoiceField(Document.Status.values).run_validation(status)
-            self.queryset = Document.objects.filter(status=status)
+            self.queryset = Document.objects.prefetch_related("sources").filter(status=status)
         return super().list(*arguments, **options)
 
     @extend_schema(request=NewDocumentSerializer, responses={202: DocumentSerializer})

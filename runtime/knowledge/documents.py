@@ -55,11 +55,11 @@ def add_upload(caller: Caller, base: KnowledgeBase, title: str, name: str, conte
     return add(base, f"upload:{as_title(title)}", title, name, content)
 
 
-def add_path(base: KnowledgeBase, path: Path, title: str, **fields: Any) -> Added:
+def add_path(base: KnowledgeBase, path: Path, title: str) -> Added:
     """Queue a file of this machine. It replaces the one that was read from the same path."""
     try:
         with path.open("rb") as content:
-            return add(base, str(path), title, path.name, content, **fields)
+            return add(base, str(path), title, path.name, content)
     except OSError as error:
         raise PlatformError(f"It cannot be read: {error.strerror}.") from None
 
@@ -68,7 +68,7 @@ def add(base: KnowledgeBase, identity: str, title: str, name: str, content: IO[b
     digest, key = digest_of(content), key_of(identity)
     known = Edition.objects.filter(document__base=base, document__key=key).order_by("is_live").first()
     if known and known.digest == digest and (same := base.documents.filter(key=key, error="").first()):
-        base.documents.filter(pk=same.pk, source=None).update(**fields)
+        base.documents.filter(pk=same.pk).update(**fields)
         return Added(same, changed=False)
     edition = store(name, "", content, digest)
     with transaction.atomic():
@@ -112,7 +112,7 @@ def attach(document: Document, edition: Edition) -> None:
 def remove(documents: Iterable[Document]) -> None:
     """Search loses them at once. A page that was added by its own address is not read again."""
     for document in documents:
-        Source.objects.filter(pk=document.source_id or 0, kind=Source.Kind.PAGE).delete()
+        document.sources.filter(kind=Source.Kind.PAGE).delete()
         Document.objects.filter(pk=document.pk).delete()
         KnowledgeBase(pk=document.base_id).revise()
     wake()

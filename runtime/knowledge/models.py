@@ -190,7 +190,7 @@ class Document(Job):
     BUSY = (Status.QUEUED, Status.READING, Status.EMBEDDING)
 
     base = models.ForeignKey(KnowledgeBase, models.CASCADE, related_name="documents")
-    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="documents")
+    sources = models.ManyToManyField(Source, related_name="documents", help_text="Those that have it.")
     key = models.CharField(max_length=64, help_text="The hash of its name, path or address. The same key replaces it.")
     title = models.CharField(max_length=500)
     url = models.TextField(blank=True)

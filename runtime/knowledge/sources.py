@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import timedelta
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -22,6 +23,7 @@ from runtime.knowledge.reading import readers, sitemaps
 from runtime.tools.builtin import fetching
 
 BATCH = 200
+LISTINGS = Document.sources.through.objects
 
 
 def is_address(text: str) -> bool:
@@ -76,10 +78,17 @@ def refresh(source: Source) -> None:
 
 @transaction.atomic
 def remove(source: Source) -> None:
+    release(source, source.documents.values("pk"))
     source.delete()
+
+
+@transaction.atomic
+def release(source: Source, lost: Iterable[Any]) -> None:
+    """Documents that it no longer has leave the base, unless another source has them."""
+    shared = Document.objects.filter(sources__in=source.base.sources.exclude(pk=source.pk))
+    source.documents.filter(pk__in=lost).exclude(pk__in=shared).delete()
+    LISTINGS.filter(source=source, document__in=lost).delete()
     source.base.revise()
-    for page in source.base.sources.filter(kind=Source.Kind.PAGE, documents=None):  # The site may have held it.
-        refresh(page)
     documents.wake()
 
 
@@ -94,9 +103,10 @@ def go_through(source: Source) -> None:
     else:
         present, note = queue_pages(source), ""
     keys = set(map(documents.key_of, present))
-    for pk, key in list(source.documents.values_list("pk", "key")):
-        if key not in keys:
-            documents.remove(source.documents.filter(pk=pk))
+    for lost in batched(
+        [pk for pk, key in source.documents.values_list("pk", "key") if key not in keys], BATCH, strict=False
+    ):
+        release(source, lost)
     settle(source, note=note, error="")
 
 
@@ -109,7 +119,7 @@ def queue_pages(source: Source) -> list[str]:
     pages = [source.address]
     if source.kind == Source.Kind.SITE:
         pages = loop.wait_for(sitemaps.pages_of(source.address, private_origins(source.workspace_id)))
-    of_base = {"workspace_id": source.workspace_id, "base_id": source.base_id, "source": source}
+    of_base = {"workspace_id": source.workspace_id, "base_id": source.base_id}
     for start in range(0, len(pages), BATCH):
         rows = {documents.key_of(url): url for url in pages[start : start + BATCH]}
         with transaction.atomic():
@@ -118,6 +128,7 @@ def queue_pages(source: Source) -> list[str]:
             known.exclude(status__in=Document.BUSY).update(**documents.queued())
             new = (Document(key=key, url=url, title=documents.as_title(url), **of_base) for key, url in rows.items())
             Document.objects.bulk_create(new, ignore_conflicts=True)
+            source.documents.add(*known.values_list("pk", flat=True))
     return pages
 
 
@@ -133,11 +144,12 @@ def queue_files(source: Source) -> tuple[list[str], str]:
             raise leases.Lost
         title = documents.as_title(str(path.relative_to(folder)))
         try:
-            documents.add_path(source.base, path, title, source=source)
+            document = documents.add_path(source.base, path, title).document
         except PlatformError as error:
-            failed = {"workspace_id": source.workspace_id, "title": title, "source": source, **leases.free()}
+            failed = {"workspace_id": source.workspace_id, "title": title, **leases.free()}
             failed |= {"status": Document.Status.FAILED, "error": error.message}
-            source.base.documents.update_or_create(key=documents.key_of(str(path)), defaults=failed)
+            document, _ = source.base.documents.update_or_create(key=documents.key_of(str(path)), defaults=failed)
+        source.documents.add(document)
     names = ", ".join(documents.as_title(path.name) for path in others[:5]) + (", …" if len(others) > 5 else "")
     return list(map(str, paths)), f"Left out, as links or files of other types: {names}" if others else ""
 

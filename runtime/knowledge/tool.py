@@ -20,6 +20,8 @@ PARAMETERS = {"type": "object", "properties": {"query": {"type": "string"}}, "re
 SPEC = tools.Tool.model_construct(name=RAG_SEARCH, read_only=True, idempotent=True)
 RESULT_CHARACTERS = 200_000
 EXCERPT_CHARACTERS = 300
+CITED_SHARE = 0.7
+"""Of the best score in its base. The model gets the weaker hits too, but they are not shown as sources."""
 THREADS = ThreadPoolExecutor(16, "search")
 
 
@@ -47,10 +49,11 @@ async def find(bases: list[Knowledge], turn: Turn, arguments: Arguments) -> str:
     searches = (
         database.run_aside(search, workspace_id, each.base, query, each.k, each.returns, pool=THREADS) for each in bases
     )
-    if not (hits := [hit for found in await asyncio.gather(*searches) for hit in found]):
+    by_base = await asyncio.gather(*searches)
+    if not (hits := [hit for found in by_base for hit in found]):
         return "Nothing was found."
     if not turn.transcript.backstage:  # What an internal member reads is not for the user.
-        cite(hits, turn)
+        cite([hit for found in by_base for hit in found if hit.score >= CITED_SHARE * found[0].score], turn)
     share = RESULT_CHARACTERS // len(hits)  # So that one long document cannot crowd out the others.
     return as_text([{"title": hit.title, "content": shortened(hit.content, share)} for hit in hits])
 

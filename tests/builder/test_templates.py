@@ -68,3 +68,9 @@ def test_a_template_reaches_no_attributes():
 def test_a_template_that_cannot_run_is_refused_when_it_is_saved(source):
     with pytest.raises(ValueError, match=r"not a valid template|unknown filter"):
         templates.checked(source)
+
+
+@pytest.mark.parametrize(("n", "size", "limit"), [(10_001, 1, "10,000 loop"), (1_001, 1_000, "1,000,000 characters")])
+def test_a_template_past_a_limit_names_it(n, size, limit):
+    with pytest.raises(PlatformError, match=limit):
+        templates.render("{% for i in (1..n) %}{{ s }}{% endfor %}", {"n": n, "s": "x" * size})

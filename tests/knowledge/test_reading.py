@@ -185,3 +185,7 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(shelf):
         archive.writestr("word/document.xml", "x")
         archive.filelist[0].file_size = limits.UNPACKED_BYTES + 1
     assert shelf.upload("large.docx", file.getvalue()).error == "Unpacked, it is larger than the limit of 500 MB."
+
+
+def test_a_bar_in_a_cell_makes_no_further_column(shelf):
+    assert text_of(shelf, "sizes.csv", b"Size,Price\nS|M,4\nL,5\n").split("\n")[1] == r"| S\|M | 4 |"

@@ -66,6 +66,25 @@ def test_a_site_follows_its_sitemaps(shelf, site):
     assert shelf.find("text") == []
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_page_stays_while_any_source_has_it(shelf, site, order):
+    page = site.page("/hours", "We open at nine.")
+    addresses = [page, site.page("/sitemap.xml", sitemap(page))][::order]
+    first, second = (add(shelf, address) for address in addresses)
+    sources.remove(first)
+    assert shelf.contents("open") == ["We open at nine."]
+    sources.remove(second)
+    assert shelf.contents("open") == []
+
+
+def test_a_page_that_leaves_its_site_stays_if_it_was_added_itself(shelf, site):
+    page, other = site.page("/hours", "We open at nine."), site.page("/other", "Other")
+    for address in (site.page("/sitemap.xml", sitemap(page, other)), page):
+        add(shelf, address)
+    add(shelf, site.page("/sitemap.xml", sitemap(other)))
+    assert shelf.contents("open", k=1) == ["We open at nine."]
+
+
 def test_a_site_past_the_limit_is_refused(shelf, site, monkeypatch):
     monkeypatch.setattr(limits, "SOURCE_DOCUMENTS", 2)
     assert "more than 2 pages" in add(shelf, site.page("/sitemap.xml", sitemap("/1", "/2", "/3"))).error

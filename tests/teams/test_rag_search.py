@@ -12,14 +12,20 @@ SEARCH = [("main", use("rag_search", query="article 1")), ("main", "Here.")]
 
 
 @pytest.mark.parametrize("k", [1, 2, 3])
-def test_the_model_gets_exactly_k_hits_and_the_turn_shows_their_sources(chat_with, cast, operator, k):
+def test_the_model_gets_exactly_k_hits_and_the_turn_shows_the_strong_one_as_its_source(chat_with, cast, operator, k):
     indexed_base(operator, "help", ARTICLES)
     cast.script(*SEARCH)
     turn = chat_with(knowledge=[{"base": "help", "k": k}]).say("Tell me about article 1")
     hits = json.loads(cast.last_message())
-    assert (len(hits), len(turn["sources"])) == (k, k)
+    assert (len(hits), len(turn["sources"])) == (k, 1)
     assert hits[0] == {"title": "Article 1", "content": "This is article 1."}
     assert turn["sources"][0] == {"title": "Article 1", "url": "", "excerpt": "This is article 1."}
+
+
+def test_hits_that_are_about_as_good_as_the_best_are_all_sources(chat_with, cast, operator):
+    indexed_base(operator, "help", ARTICLES)
+    cast.script(("main", use("rag_search", query="article")), ("main", "Here."))
+    assert {source["title"] for source in chat_with(knowledge="help").say("Hi")["sources"]} == {*ARTICLES}
 
 
 def test_documents_come_whole_even_past_the_limit_for_other_tools(chat_with, cast, operator):

@@ -74,7 +74,7 @@ class Command(PlatformCommand):
         indexing.finish(base, lambda: self.show_progress(base))
         self.show_progress(None)
 
-        added = list(base.documents.filter(Q(pk__in=keys) | Q(source__in=listed)).order_by("id"))
+        added = list(base.documents.filter(Q(pk__in=keys) | Q(sources__in=listed)).distinct().order_by("id"))
         rows: list[Source | Document] = [*base.sources.filter(pk__in=listed), *added]
         for row in rows:
             self.warn(row.note and f"{row}: {row.note}")

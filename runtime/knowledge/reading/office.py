@@ -92,4 +92,4 @@ def table_lines(rows: Iterable[list[str]]) -> Iterator[str]:
     has_begun = False
     for cells in filter(any, rows):
         has_begun = has_begun or any(cells[1:])
-        yield f"| {' | '.join(cells)} |" if has_begun else cells[0]
+        yield f"| {' | '.join(cell.replace('|', r'\|') for cell in cells)} |" if has_begun else cells[0]

@@ -204,5 +204,5 @@ def columns_of(rows: list[list[Span]]) -> list[Span]:
 def line_of(row: Row, columns: list[Span], text: str) -> str:
     cells: list[list[str]] = [[] for _ in columns]
     for run in row.runs:
-        cells[place_of(run.left, columns)].append(text[run.start : run.end])
+        cells[place_of(run.left, columns)].append(text[run.start : run.end].replace("|", r"\|"))
     return "| " + " | ".join(re.sub(r"[\ufffe\u2010] ", "", " ".join(" ".join(each).split())) for each in cells) + " |"
