@@ -41,7 +41,7 @@ CONNECT = [
     Entry("Model connections", "cable", "builder_connection_changelist"),
     Entry("Secrets", "lock", "builder_secret_changelist"),
     Entry("Notices", "notifications", "runtime_recipient_changelist"),
-    Entry("Tool services", "travel_explore", "builder_toolservice_changelist"),
+    Entry("Search and weather", "travel_explore", "builder_toolservice_changelist"),
     Entry("API keys", "key", "builder_apikey_changelist"),
 ]
 MANAGE = [
@@ -51,7 +51,7 @@ MANAGE = [
     Entry("Audit log", "receipt_long", "builder_auditentry_changelist"),
     Entry("Users", "group", "auth_user_changelist"),
     Entry("Workspaces", "workspaces", "builder_workspace_changelist"),
-    Entry("Private origins", "lan", "builder_privateorigin_changelist"),
+    Entry("Private addresses", "lan", "builder_privateorigin_changelist"),
 ]
 ADVANCED = [
     Entry("Deployments", "rocket_launch", "builder_deployment_changelist"),

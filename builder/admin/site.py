@@ -6,6 +6,7 @@ from functools import lru_cache, wraps
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.views import PasswordChangeView
@@ -163,6 +164,10 @@ class Site(UnfoldAdminSite):
         return []
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
+
+    def password_change_done(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        messages.success(request, f"Your password is set. You sign in with it and the user name “{request.user}”.")
         return redirect("admin:index")
 
     def autocomplete_view(self, request: HttpRequest) -> Any:

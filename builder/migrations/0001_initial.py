@@ -432,6 +432,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "search or weather service",
+                "verbose_name_plural": "search and weather services",
                 "ordering": ["name"],
             },
         ),
@@ -473,6 +475,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "private address",
+                "verbose_name_plural": "private addresses",
+            },
         ),
         migrations.CreateModel(
             name="Membership",

@@ -44,6 +44,7 @@ class PrivateOrigin(Scoped):
     origin = models.CharField(max_length=500)
 
     class Meta:
+        verbose_name, verbose_name_plural = "private address", "private addresses"
         constraints = [models.UniqueConstraint(fields=["workspace", "origin"], name="one_private_origin")]
 
     def __str__(self) -> str:

@@ -28,6 +28,7 @@ class ToolService(Keyed):
     )
 
     class Meta:
+        verbose_name, verbose_name_plural = "search or weather service", "search and weather services"
         ordering = ["name"]
         constraints = [models.UniqueConstraint(fields=["workspace", "name"], name="one_tool_service")]
 

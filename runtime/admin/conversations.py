@@ -19,6 +19,7 @@ from builder.admin.site import site
 from builder.caller import OPERATORS_CHANGE
 from builder.errors import NotFound
 from builder.models import Agent
+from builder.spec.step import SEND_MESSAGE, START
 from runtime.admin import shown
 from runtime.admin.conversation_list import ConversationList
 from runtime.admin.feedback import with_teachable
@@ -119,6 +120,7 @@ def shown_turn(turn: Turn, calls: list[Approval | SideEffect]) -> dict[str, Any]
         "record": record,
         "at": turn.created_at,
         "status": record.status.replace("_", " "),
+        "actions": [action for action in record.actions if action not in (START, SEND_MESSAGE)],  # Every agent's.
         "version_id": turn.version_id,
         "parts": [shown_part(part) for _, part in sorted(placed, key=lambda each: each[0])],
         "calls": [shown.call(row) for row in calls if row.turn_number == turn.number],

@@ -77,4 +77,5 @@ def test_only_a_first_password_needs_no_old_one(client, owner):
     for password in ("my first long password", "my second long password"):
         submit(client, "/admin/password_change/", new_password1=password, new_password2=password)
     assert User.objects.get(pk=owner.pk).check_password("my first long password")
-    assert "You have no password yet" not in client.get("/admin/").text
+    home = client.get("/admin/password_change/done/", follow=True).text
+    assert "Start the wizard" in home and "You have no password yet" not in home

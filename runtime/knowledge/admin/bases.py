@@ -61,6 +61,7 @@ class KnowledgeBaseAdmin(ScopedAdmin):
         failed = display.badge(f"{base.failed:,} failed", "danger") if base.failed else ""
         return format_html("{} {}", f"{base.total:,}", failed)
 
+    @admin.display(description="searched with")
     def embeddings(self, base: KnowledgeBase) -> str:
         return format_html("{} {}", base.model, display.badge("Unavailable", "warning") if base.notice else "")
 

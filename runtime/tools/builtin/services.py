@@ -38,9 +38,9 @@ def refusal(access: Access, status: int) -> str:
     if status in (402, 429, 432, 433):
         return "is over its rate limit or quota; try again later"
     if status in (401, 403, 422) and access.key:
-        return "refused the key or the request; check the key under Tool services in the admin"
+        return "refused the key or the request; check the key under Search and weather in the admin"
     if status == 403:
         return "refused the request; its settings must allow answers in JSON"
     if 300 <= status < 400:
-        return "has moved; correct its address under Tool services in the admin"
+        return "has moved; correct its address under Search and weather in the admin"
     return "failed"
