@@ -48,9 +48,9 @@ document.addEventListener("keydown", (event) => {
   menu.querySelector("summary").focus();
 });
 
-// A deploy or a test of a connection takes seconds, in which the page would show nothing.
-document.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
-  if (!defaultPrevented && target.getAttribute("method") === "post") submitter?.classList.add("ap-busy");
+// A deploy, a first search or a test of a connection takes seconds, in which the page would show nothing.
+document.addEventListener("submit", ({ submitter, defaultPrevented }) => {
+  if (!defaultPrevented) submitter?.classList.add("ap-busy");
 });
 addEventListener("pageshow", () => document.querySelectorAll(".ap-busy").forEach((button) => button.classList.remove("ap-busy")));
 

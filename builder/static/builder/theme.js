@@ -51,4 +51,4 @@ function nameSearchableLists() {
   }
 }
 
-addEventListener("load", () => window.django?.jQuery(nameSearchableLists));
+addEventListener("load", () => window.django?.jQuery?.(nameSearchableLists));
