@@ -8,7 +8,7 @@ from django.core.asgi import get_asgi_application
 
 from agentplatform.assets import static_files
 from builder import limits
-from builder.errors import TooLarge
+from builder.errors import PlatformError, TooLarge
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agentplatform.settings")
 django_application: Any = get_asgi_application()
@@ -42,7 +42,9 @@ async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
     # A proxy may pass the public address's path prefix on, or take it off.
     path = scope["path"][len(settings.PREFIX) :] if scope["path"].startswith(f"{settings.PREFIX}/") else scope["path"]
     scope["path"] = settings.PREFIX + path
-    if path == "/healthz":
+    if "\0" in path or b"%00" in scope["query_string"]:  # PostgreSQL could not even look for it.
+        await Exchange(scope, receive, send).refuse(PlatformError("An address must not hold a NUL character."))
+    elif path == "/healthz":
         await healthz(Exchange(scope, receive, send))
     elif path.startswith("/static/"):
         await assets(scope, receive, send)

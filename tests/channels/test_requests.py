@@ -94,6 +94,12 @@ def test_what_a_conversation_can_be_started_with(api, agent):
     assert [(body, api.post("/agents/support/conversations/", json=body).status_code) for body, _ in rows] == rows
 
 
+def test_no_address_with_a_nul_character_reaches_the_database(api):
+    for path in ("/managed/%00/ann/", "/managed/support/%00/", "/conversations/?user=a%00"):
+        response = api.get(path)
+        assert (response.status_code, "NUL" in response.json()["error"]["message"]) == (400, True), path
+
+
 def test_a_wrong_method_host_or_id_gets_an_error_in_the_usual_shape(api, chat):
     responses = [
         api.get(f"{chat.path}/messages/"),
