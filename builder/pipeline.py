@@ -14,7 +14,7 @@ from typing import Any
 
 from django.db import OperationalError, transaction
 
-from builder import audit, drafts, releasing, testing, workers
+from builder import audit, checks, drafts, releasing, testing, workers
 from builder.caller import Caller
 from builder.errors import Conflict, Crash, Invalid, PlatformError, Problem
 from builder.models import Agent, Connection, Environment, Job, Package, PrivateOrigin, Step, Version, Workspace
@@ -56,7 +56,7 @@ def checked(caller: Caller, data: Any, warnings: list[str] | None = None, *, is_
         raise Invalid(Problem(("slug",), cause))
     if spec.slug == WIZARD:
         raise Invalid(Problem(("slug",), f'"{WIZARD}" is the wizard\'s. Give another'))
-    drafts.check(caller.workspace_id, spec)
+    checks.check(caller.workspace_id, spec)
     warnings = [] if warnings is None else warnings
     for origin in sorted(origins_of(spec)):
         try:

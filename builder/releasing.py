@@ -5,7 +5,7 @@ from typing import Annotated
 from django.db import transaction
 from pydantic import Field
 
-from builder import audit, drafts
+from builder import audit, checks
 from builder.caller import Caller
 from builder.errors import Conflict, Forbidden
 from builder.models import Agent, Canary, Deployment, Environment, Job, Version
@@ -109,7 +109,7 @@ def roll_back(caller: Caller, agent: Agent, environment: str = Environment.PRODU
         if not live.earlier:
             raise Conflict(f'"{agent}" has had no version in {environment} before version {live.version.number}.')
         live.version = Version.objects.get(pk=live.earlier.pop())
-        drafts.check(agent.workspace_id, live.version.spec)
+        checks.check(agent.workspace_id, live.version.spec)
         check_budgets(caller, agent, live.version.spec)
         live.save()
     audit.record(caller, "rolled back to", live.version, f"in {environment}")

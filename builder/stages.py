@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from builder import addresses, crypto, drafts, releasing
+from builder import addresses, checks, crypto, drafts, releasing
 from builder.caller import Caller
 from builder.errors import Conflict
 from builder.models import Agent, Connection, Job, Package, PrivateOrigin, Secret, Step, Version
@@ -80,7 +80,7 @@ def publish(job: Job) -> None:
     if "agent" in job.stages:
         swap_in(job, agent, spec)
     Secret.add_new(job.workspace_id, job.sealed_secrets)
-    job.warnings += drafts.check(job.workspace_id, spec)
+    job.warnings += checks.check(job.workspace_id, spec)
     allow_origins(job, spec)
     job.version = job.version or Version.of(agent, spec, caller.name, terms.note)
     releasing.release(caller, job.version, job.environment, terms)

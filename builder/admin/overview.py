@@ -4,7 +4,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from builder import drafts, links, releasing
+from builder import checks, drafts, links, releasing
 from builder.admin import display
 from builder.errors import Invalid
 from builder.models import STEP_MODELS, Agent, Environment, Package, Step
@@ -15,7 +15,7 @@ def of(agent: Agent) -> dict[str, Any]:
     draft, faults = None, []
     try:
         draft = drafts.spec_of(agent)
-        faults = drafts.check(agent.workspace_id, draft)
+        faults = checks.check(agent.workspace_id, draft)
     except Invalid as error:
         faults = error.message.splitlines()
     return {

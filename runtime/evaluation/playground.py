@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from builder import drafts
+from builder import checks, drafts
 from builder.caller import Caller
 from builder.models import TRIAL, Agent, Deployment, Version
 
@@ -14,7 +14,7 @@ def serve_draft(caller: Caller, agent: Agent) -> None:
     """Raises `Invalid` if the draft cannot work."""
     caller.require("builder")
     spec = drafts.spec_of(agent)
-    drafts.check(agent.workspace_id, spec)
+    checks.check(agent.workspace_id, spec)
     place: dict[str, Any] = {"workspace_id": agent.workspace_id, "agent": agent}
     data = spec.model_dump(mode="json")
     served = Deployment.with_trials.filter(agent=agent, environment=TRIAL).first()
