@@ -46,9 +46,9 @@ class Attachment:
 def agents_using(base: KnowledgeBase) -> list[Agent]:
     """Those whose draft searches it."""
     tasks = LangChainTask.objects.within(base.workspace_id).filter(config__icontains=base.name)
-    agents = []
+    agents: list[Agent | None] = []
     for task in tasks.filter(package__agent__archived_at=None).select_related("package__agent"):
         with suppress(Invalid):
             if any(used.base == base.name for role in LlmStep.parse(task.data).roles for used in role.knowledge):
-                agents.append(task.package and task.package.agent)
+                agents.append(task.package.agent if task.package else None)
     return [agent for agent in dict.fromkeys(agents) if agent]
