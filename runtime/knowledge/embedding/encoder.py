@@ -7,11 +7,11 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError, RepositoryNotFoundError
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from runtime.knowledge.embedding.bert import FILES, Bert
+from runtime.providers.local.downloads import snapshot_download
 
 
 def folder_of(name: str) -> Path:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import httpx2
-from huggingface_hub import snapshot_download
 from huggingface_hub.errors import DryRunError, RepositoryNotFoundError
 from tqdm import tqdm
 
 from builder.registry import HUB_ID
 from runtime.engine.records import Stage
 from runtime.providers.failures import ModelFailure
+from runtime.providers.local.downloads import snapshot_download
 from runtime.providers.local.work import Work
 
 DATA = ["*.json", "*.safetensors", "*.jinja", "*.txt", "*.model"]
