@@ -46,9 +46,13 @@ def desk(team: int, tools: int, rules: int, url: str) -> dict:
         step["parser"]["words"].append({"text": word, "expressions": f"topic({word})"})
         step["rules"]["groups"][0]["rules"].append({"name": word, "conditions": [matcher], "actions": [word]})
         step["output"]["outputs"].append({"action": word, "messages": [f"{word}, in turn {{{{ conversation.turn }}}}"]})
-    order = {"type": "object", "properties": {"order": {"type": "string"}}}
     own = [
-        {"name": f"tool_{n}", "description": "Look up.", "parameters": order, "http": {"url": f"{url}/{n}"}}
+        {
+            "name": f"tool_{n}",
+            "description": "Look up.",
+            "parameters": {"properties": {f"order_{n}": {"type": "string"}}},
+            "http": {"url": f"{url}/{n}"},
+        }
         for n in range(tools)
     ]
     members = [
@@ -126,7 +130,8 @@ class Cast:
             KnowledgeBase.objects.create(**self.here, name=f"base-{n}", model=NO_MODEL)
         of = self.here | {"base": KnowledgeBase.objects.create(**self.here, name="handbook", model=NO_MODEL)}
         Source.objects.bulk_create(
-            Source(**of, kind="page", address=f"{self.url}/{n}", due_at=None) for n in self.many(200)
+            Source(**of, kind="page", address=f"{self.url}/{n}", due_at=None, listed_at=self.now)
+            for n in self.many(200)
         )
         ready = {"status": "ready", "passage_count": 4, "epoch": 1, "indexed_at": self.now}
         documents = Document.objects.bulk_create(

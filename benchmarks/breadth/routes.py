@@ -57,7 +57,10 @@ BODIES = {
     r"/api/v1/deployments/": {"agent": "desk"},
     r"/api/v1/intents/": {"name": "new", "agent": "desk"},
     r"/api/v1/secrets/.*": {"name": "new", "value": "new"},
-    r"/api/v1/recipients/": {"address": "staff@example.com", "events": ["budget.low"]},
+    r"/api/v1/(packages|parsers|.*-sets)/": {"name": "new"},
+    r"/api/v1/langchain-tasks/": {"prompt": "Help."},
+    r"/api/v1/flows/": {"flow": "Appointment"},
+    r"/api/v1/tool-services/": {"name": "gdelt"},
     r"/api/v1/feedback/<pk>/": {"handled": True},
     r".*/staff-messages/": {"text": "Hello"},
     r".*/right-answer/": {"answer": "Hello"},
@@ -68,6 +71,7 @@ BODIES = {
     r".*/documents/": {"title": "New", "text": "Hello"},
 }
 """What is sent to the API, where that is not what GET gave."""
+OWN_FORM = 'form[method=post]:is(:not([action]), [action=""]):not(#changelist-form)'
 queries = 0
 
 
@@ -83,6 +87,8 @@ def measure(request: Callable[[], Any], is_success: Callable[[Any], bool]) -> di
     while len(rounds) < ROUNDS and sum(cpu for cpu, *_ in rounds) < ENOUGH_MS:
         before = (time.process_time(), time.perf_counter(), queries)
         if not is_success(response := request()):
+            if rounds:
+                break  # It can be done only once.
             return "the form came back" if response.status_code == 200 else f"status {response.status_code}"
         rounds.append(
             (1000 * (time.process_time() - before[0]), 1000 * (time.perf_counter() - before[1]), queries - before[2])
@@ -148,14 +154,9 @@ def requests_to(route: Route, rows: dict[str, Any], client: Client) -> Iterator[
 
 def form_in(page: Any) -> dict[str, Any] | None:
     """The fields of the page's form, if it has one that is sent to the page itself."""
-    if page.status_code == 200 and "html" in page["Content-Type"]:
-        form = LexborHTMLParser(page.text).css_first(
-            'form[method=post]:is(:not([action]), [action=""]):not(#changelist-form)'
-        )
-        return form and {
-            name: [TYPED.get(name, "")] if value == [""] else value for name, value in Fields(form.html).values.items()
-        }
-    return None
+    if page.status_code != 200 or page.streaming or not LexborHTMLParser(page.text).css_first(OWN_FORM):
+        return None
+    return {name: [TYPED.get(name, "")] if value == [""] else value for name, value in Fields(page.text).values.items()}
 
 
 def succeeded(response: Any) -> bool:
@@ -209,6 +210,8 @@ def turn_routes(rows: dict[str, Any], only: str) -> Iterator[tuple[str, Any]]:
 def time_routes(url: str, only: str) -> Iterator[tuple[str, Any]]:
     Recipient.objects.update(address=url)  # Their test buttons reach the scripted model, and nothing else.
     ToolService.objects.update(base_url=url)
+    BODIES["/api/v1/recipients/"] = {"address": f"{url}/new", "events": ["budget.low"]}
+    BODIES[".*/sources/"], TYPED["address"] = {"address": f"{url}/new"}, f"{url}/new"
     connection.execute_wrappers.append(count)
     connection_created.connect(count_on)
     warm_up()

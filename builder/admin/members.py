@@ -2,6 +2,7 @@
 
 from django import forms
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -15,7 +16,7 @@ from builder.caller import OWNERS_ONLY
 from builder.errors import Conflict
 from builder.models import ApiKey, Invitation, MemberRole, Membership
 
-NAMED_KEYS = 10
+NAMED_KEYS, PER_PAGE = 10, 50
 
 
 class InvitationForm(forms.ModelForm[Invitation]):
@@ -34,7 +35,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         request,
         "accounts/members.html",
         title="Members",
-        members=members.of(caller.workspace_id),
+        paging=Paginator(members.of(caller.workspace_id), PER_PAGE).get_page(request.GET.get("page")),
         invitations=invitations.valid().filter(workspace_id=caller.workspace_id).select_related("created_by"),
         roles=[(role, label, members.MEANINGS[role]) for role, label in MemberRole.choices],
         form=InvitationForm() if link else form,

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -103,10 +104,12 @@ class AgentViewSet(EditableViewSet):
     lookup_field, lookup_value_regex = "slug", SLUG
 
     def perform_destroy(self, instance: Agent) -> None:
-        try:
-            instance.delete()
-        except RestrictedError:
-            raise Conflict(f'"{instance}" has conversations, so it cannot be deleted. Archive it instead.') from None
+        # Django would find them too, but only by loading every one with its turns.
+        if not Agent.objects.filter(pk=instance.pk, conversations__environment__in=Environment.values).exists():
+            with suppress(RestrictedError):  # One has just begun.
+                instance.delete()
+                return
+        raise Conflict(f'"{instance}" has conversations, so it cannot be deleted. Archive it instead.')
 
     def current(self) -> Response:
         return Response(self.get_serializer(self.get_object()).data)

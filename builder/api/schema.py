@@ -3,13 +3,19 @@
 from functools import cache
 from typing import Any
 
-from django.http import HttpRequest, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.http import require_safe
 from drf_spectacular.extensions import OpenApiAuthenticationExtension, OpenApiSerializerExtension
+from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.plumbing import ResolvedComponent
+from drf_spectacular.utils import extend_schema
+from drf_spectacular.views import SpectacularAPIView
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 from rest_framework import serializers
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
 
 from builder.spec.agent import AgentSpec
 from builder.spec.base import Spec, as_names
@@ -97,6 +103,23 @@ class AsWritten(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> dict[str, Any]:
         full = super().function_before_schema(schema)
         return {"anyOf": [full, TEXT]} if schema["function"]["function"] is as_names else full
+
+
+class SchemaView(SpectacularAPIView):
+    content_negotiation_class = DefaultContentNegotiation
+
+    @extend_schema(exclude=True)
+    def get(self, request: Request) -> HttpResponse:
+        renderer = request.accepted_renderer
+        name = {"Content-Disposition": f'inline; filename="agentplatform.{renderer.format}"'}
+        return HttpResponse(rendered(type(renderer)), f"{renderer.media_type}; charset=utf-8", headers=name)
+
+
+@cache
+def rendered(renderer: type[BaseRenderer]) -> Any:
+    """Anybody may ask for the schema, and making it takes half a second."""
+    generator: Any = SchemaGenerator
+    return renderer().render(generator().get_schema(public=True), renderer_context={})
 
 
 @require_safe

@@ -1,7 +1,5 @@
 from django.urls import include, path, re_path
 from django.views.generic import TemplateView
-from drf_spectacular.views import SpectacularAPIView
-from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.routers import SimpleRouter
 
 from builder.api import accounts, agents, audit, credentials, errors, releases, schema, services, steps, tools
@@ -34,7 +32,7 @@ urlpatterns = [
     path("v1/apply/", releases.ApplyView.as_view()),
     path("v1/openapi-operations/", tools.OperationsView.as_view()),
     path("v1/agents/<slug:slug>/import-tools/", tools.ImportView.as_view()),
-    path("schema/", SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation), name="api-schema"),
+    path("schema/", schema.SchemaView.as_view(), name="api-schema"),
     path("schema/agent-file/", schema.agent_file_schema),
     path("docs/", TemplateView.as_view(template_name="api/docs.html"), name="api-docs"),
     path("docs/start.js", TemplateView.as_view(template_name="api/docs.js", content_type="text/javascript")),

@@ -214,11 +214,9 @@ class Connection(Stageable, Keyed):
     def check_unused(self, change: str) -> None:
         """Raises `Conflict` if a deployed agent would lose its model."""
         served = (Deployment.objects.all(), Canary.objects.filter(ended_at=None))
-        deployments = [
-            row for rows in served for row in rows.within(self.workspace_id).select_related("version", "agent")
-        ]
+        uses = (rows.within(self.workspace_id).values_list("agent__name", "version__connections") for rows in served)
         names = {self.name, ""} if self.is_default and change == "deleted" else {self.name}
-        if users := sorted({each.agent.name for each in deployments if names & set(each.version.connections)}):
+        if users := sorted({agent for rows in uses for agent, used in rows if names & set(used)}):
             raise Conflict(f'"{self.name}" cannot be {change} while deployed agents use it: {", ".join(users[:10])}.')
 
     @transaction.atomic

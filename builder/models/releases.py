@@ -56,14 +56,16 @@ class Version(Scoped):
 
     @property
     def spec(self) -> AgentSpec:
-        return (ShippedSpec if self.agent.shipped else AgentSpec).parse(self.data)
+        return (ShippedSpec if self.agent.shipped else AgentSpec).load(self.data)
 
     @classmethod
     def of(cls, agent: Agent, spec: AgentSpec, author: str, note: str = "") -> Version:
         """The newest or a deployed version if it has this spec, or else a new one. Call it in a transaction."""
         newest = agent.versions.first()
         canaries = (each.version for each in agent.canaries.filter(ended_at=None))
-        for version in filter(None, [newest, *agent.versions.filter(deployments__isnull=False), *canaries]):
+        for version in filter(
+            None, dict.fromkeys([newest, *agent.versions.filter(deployments__isnull=False), *canaries])
+        ):
             with suppress(Invalid):  # It may name a plugin's tool or flow that is gone.
                 if version.spec == spec:
                     return version

@@ -93,6 +93,11 @@ class Spec(BaseModel):
     def parse(cls, data: Any) -> Self:
         """Validate plain data. Raises `Invalid` with the path and cause of each fault."""
         check_data(data)
+        return cls.load(data)
+
+    @classmethod
+    def load(cls, data: Any) -> Self:
+        """`parse` for what has been through it before, and so is neither too big nor unstorable."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:

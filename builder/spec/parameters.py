@@ -1,6 +1,8 @@
 """A tool's arguments, as JSON Schema."""
 
+import json
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, JsonValue
@@ -17,10 +19,7 @@ def checked(schema: Schema) -> Schema:
 
     if schema["type"] != "object":
         raise ValueError('must have the type "object"')
-    try:
-        Draft202012Validator.check_schema(schema)
-    except SchemaError as error:
-        raise ValueError(f"is not a JSON Schema: at {error.json_path}, {error.message[:200]}") from None
+    check_dialect(json.dumps(schema))
     for part in parts_of(schema):
         for reference in (part.get("$ref"), part.get("$dynamicRef")):
             if isinstance(reference, str) and not reference.startswith("#"):
@@ -31,6 +30,15 @@ def checked(schema: Schema) -> Schema:
         if part is not schema and isinstance(part.get("$schema"), str):
             raise ValueError("may have $schema only at its top")
     return schema
+
+
+@lru_cache(maxsize=4096)
+def check_dialect(text: str) -> None:
+    """Remembered, since it takes longer than all else in a spec, and a deploy reads its spec in every stage."""
+    try:
+        Draft202012Validator.check_schema(json.loads(text))
+    except SchemaError as error:
+        raise ValueError(f"is not a JSON Schema: at {error.json_path}, {error.message[:200]}") from None
 
 
 def parts_of(part: Any) -> Iterator[Schema]:

@@ -64,7 +64,7 @@ def obstacle(agent: Agent) -> str:
         return "No site may show the widget yet. Add yours under “Allowed sites”."
     if draft.access != "public" and not draft.widget.identity_secret:
         return "The agent is private. Set “Access” to public, or choose an identity secret for your signed-in users."
-    if not live or (live.version.spec.widget, live.version.spec.access) != (draft.widget, draft.access):
+    if not live or ((spec := live.version.spec).widget, spec.access) != (draft.widget, draft.access):
         return "These settings are not live yet. Deploy the agent to production."
     return ""
 

@@ -4,6 +4,7 @@ import csv
 import io
 import unicodedata
 from collections.abc import AsyncIterator, Iterable, Iterator
+from datetime import UTC
 from typing import Any
 
 import msgspec
@@ -16,9 +17,11 @@ from django.utils.http import content_disposition_header
 
 from builder import audit
 from builder.caller import Caller
-from runtime.console import feedback
 from runtime.console.criteria import Criteria, listed
-from runtime.models import Conversation, Turn
+from runtime.engine import traces
+from runtime.engine.records import Thumb, TurnRecord
+from runtime.models import Conversation
+from runtime.turns import sql
 
 CONVERSATIONS_AT_ONCE, TURNS_AT_ONCE = 200, 25
 CHUNK_BYTES = 200_000
@@ -28,6 +31,7 @@ COLUMNS = [
     "conversation", "agent", "environment", "channel", "user", "turn", "time_utc", "version", "status", "input", "text",
     "tools", "error", "tokens", "cost_usd", "rating", "comment", "staff", "takeover",
 ]  # fmt: skip
+decode_record = msgspec.json.Decoder(TurnRecord).decode
 
 
 def each_of(conversations: QuerySet[Conversation]) -> Iterator[Conversation]:
@@ -44,16 +48,19 @@ def head_of(conversation: Conversation) -> dict[str, Any]:
 
 
 def turns_of(conversation: Conversation, *, traced: bool = False) -> Iterator[dict[str, Any]]:
-    """Each as the API shows it, with its time."""
-    turns = Turn.objects.filter(conversation=conversation).only("number", "data", "created_at", *["trace"] * traced)
+    """Each as the API shows it, with its time. In SQL, since the ORM would double the time of an export."""
+    query = f"""SELECT t.data, t.created_at, f.rating, f.comment, {"t.trace" if traced else "NULL"} FROM runtime_turn t
+                LEFT JOIN runtime_feedback f ON f.conversation_id = t.conversation_id AND f.turn_number = t.number
+                WHERE t.conversation_id = %s AND t.number >= %s ORDER BY t.number LIMIT %s"""
     following = 0
-    while batch := list(turns.filter(number__gte=following)[:TURNS_AT_ONCE]):
-        for turn, record in zip(batch, feedback.fill_in(conversation.pk, [each.record for each in batch]), strict=True):
-            trace = {"trace": turn.trace_entries} if traced else {}
-            yield msgspec.to_builtins(record) | {"created_at": turn.created_at} | trace
+    while batch := sql.rows(query, [conversation.pk, following, TURNS_AT_ONCE]):
+        for data, created_at, rating, comment, trace in batch:
+            record = decode_record(data)
+            record.feedback, following = Thumb(rating, comment) if rating else None, record.number + 1
+            extra = {"created_at": created_at.replace(tzinfo=UTC)} | ({"trace": traces.unpack(trace)} if traced else {})
+            yield msgspec.to_builtins(record) | extra
         if len(batch) < TURNS_AT_ONCE:
             return
-        following = batch[-1].number + 1
 
 
 def holding(head: dict[str, Any], name: str, items: Iterable[Iterable[bytes]]) -> Iterator[bytes]:

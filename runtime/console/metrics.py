@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Func, IntegerField, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
@@ -66,23 +67,30 @@ class Collector:
 
     def at_present(self) -> Iterator[core.Metric]:
         running = leases.unfinished().filter(lease_until__lt=leases.PARKED)
-        turns = Counter(running.values_list("conversation__workspace", flat=True))
-        unindexed = Counter(indexing.behind().values_list("workspace", flat=True))
+        its: Any = OuterRef("pk")
         gauges = {
-            "running_turns": ("Turns under way.", turns.__getitem__),
-            "waiting_approvals": ("Calls that wait for staff.", lambda pk: Approval.for_staff(pk).count()),
-            "unknown_outcomes": ("Side effects that staff must check.", lambda pk: SideEffect.unknown(pk).count()),
-            "waiting_takeovers": ("Users who wait for a person.", lambda pk: Takeover.waiting(pk).count()),
-            "open_follow_ups": ("Users whom staff should get back to.", lambda pk: FollowUp.waiting(pk).count()),
-            "bad_answers": ("Thumbs down that nobody has dealt with.", lambda pk: feedback.to_handle(pk).count()),
-            "unindexed_conversations": ("Conversations that search is behind on.", unindexed.__getitem__),
+            "running_turns": ("Turns under way.", Counter(running.values_list("conversation__workspace", flat=True))),
+            "waiting_approvals": ("Calls that wait for staff.", self.counts(Approval.for_staff(its))),
+            "unknown_outcomes": ("Side effects that staff must check.", self.counts(SideEffect.unknown(its))),
+            "waiting_takeovers": ("Users who wait for a person.", self.counts(Takeover.waiting(its))),
+            "open_follow_ups": ("Users whom staff should get back to.", self.counts(FollowUp.waiting(its))),
+            "bad_answers": ("Thumbs down that nobody has dealt with.", self.counts(feedback.to_handle(its))),
+            "unindexed_conversations": (
+                "Conversations that search is behind on.",
+                Counter(indexing.behind().values_list("workspace", flat=True)),
+            ),
         }
-        for name, (meaning, count) in gauges.items():
+        for name, (meaning, counts) in gauges.items():
             gauge = core.GaugeMetricFamily(f"agentplatform_{name}", meaning, labels=["workspace"])
             for pk, slug in self.slugs.items():
-                gauge.add_metric([slug], count(pk))
+                gauge.add_metric([slug], counts[pk])
             yield gauge
         yield core.GaugeMetricFamily("agentplatform_worker_up", "1 while a worker runs.", workers.is_alive())
+
+    def counts(self, rows: QuerySet[Any]) -> Counter[int]:
+        """By workspace, in one query. `rows` are those of the outer query's workspace."""
+        count = rows.order_by().values(count=Func("pk", function="COUNT", output_field=IntegerField()))
+        return Counter(dict(Workspace.objects.filter(pk__in=self.slugs).values_list("pk", Subquery(count))))
 
 
 def open_to(request: HttpRequest) -> QuerySet[Workspace]:

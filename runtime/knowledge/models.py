@@ -4,6 +4,7 @@ from typing import Any, Self
 from django.conf import settings
 from django.db import models, transaction
 from django.db.models import F
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from builder.caller import Caller
@@ -130,7 +131,9 @@ class KnowledgeBase(Scoped):
 
     def check_unused(self, change: str) -> None:
         users = set()
-        for live in Deployment.objects.within(self.workspace_id).select_related("version__agent"):
+        # To read every live spec would take seconds in a large workspace.
+        deployments = Deployment.objects.within(self.workspace_id).alias(text=Cast("version__data", models.TextField()))
+        for live in deployments.filter(text__contains=f'"{self.name}"').select_related("version__agent"):
             roles = (role for task in live.version.spec.steps(LlmStep) for role in task.roles)
             if any(used.base == self.name for role in roles for used in role.knowledge):
                 users.add(live.version.agent.name)
