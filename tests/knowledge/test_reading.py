@@ -148,7 +148,9 @@ def test_other_office_formats_are_known_by_their_content(shelf):
         body = "<o:body><o:text><t:p>Café</t:p></o:text></o:body>"
         archive.writestr("mimetype", "application/vnd.oasis.opendocument.text")
         archive.writestr("content.xml", f"<o:document-content {names}>{body}</o:document-content>")
-    assert text_of(shelf, "menu.odt", odt.getvalue()) == "Café"
+        page = "<o:master-page><o:header><t:p>From <t:span>May</t:span></t:p></o:header></o:master-page>"
+        archive.writestr("styles.xml", f"<o:document-styles {names}>{page}</o:document-styles>")
+    assert text_of(shelf, "menu.odt", odt.getvalue()) == "From May\n\nCafé"
     assert text_of(shelf, "menu.doc", rb"{\rtf1\ansi Caf\'e9\par}") == "Café"
     assert text_of(shelf, "menu.xls", "<table><tr><td>Café<td>3</table>".encode()) == "| Café | 3"
 

@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from xml.etree import ElementTree
 
 from anydoc import Block, CellSlot, Document, Inline
@@ -14,15 +15,24 @@ PAGE_NUMBER = re.compile(r"\W*((page|seite)\W*)?\d{0,4}\W*((of|von)\W*\d{0,4}\W*
 
 
 def margin_lines(archive: zipfile.ZipFile) -> list[str]:
-    """A DOCX's page headers and footers, each once. The library leaves them out."""
-    parts = (ElementTree.fromstring(archive.read(name)) for name in archive.namelist() if WORD_MARGIN.fullmatch(name))
-    lines = (
-        " ".join("".join(map(margin_text, paragraph.iterfind(".//{*}r/*"))).split())
-        for part in parts
-        for paragraph in part.iterfind(".//{*}p")
-        if paragraph.find(".//{*}p") is None  # A text box's paragraphs come by themselves.
-    )
+    """The page headers and footers of a DOCX or an ODT, each once. The library leaves them out."""
+    lines = (" ".join(line.split()) for line in chain(word_margins(archive), open_margins(archive)))
     return [line for line in dict.fromkeys(lines) if not PAGE_NUMBER.fullmatch(line)]
+
+
+def word_margins(archive: zipfile.ZipFile) -> Iterator[str]:
+    for name in filter(WORD_MARGIN.fullmatch, archive.namelist()):
+        for paragraph in ElementTree.fromstring(archive.read(name)).iterfind(".//{*}p"):
+            if paragraph.find(".//{*}p") is None:  # A text box's paragraphs come by themselves.
+                yield "".join(map(margin_text, paragraph.iterfind(".//{*}r/*")))
+
+
+def open_margins(archive: zipfile.ZipFile) -> Iterator[str]:
+    if {"mimetype", "styles.xml"} <= {*archive.namelist()} and archive.read("mimetype").endswith(b".text"):
+        styles = re.sub(rb"<text:(tab|s|line-break)\b[^>]*/>", b" ", archive.read("styles.xml"))
+        for margin in ElementTree.fromstring(styles).iterfind(".//{*}master-page/*"):
+            if "false" not in margin.attrib.values():  # Switched off.
+                yield from ("".join(paragraph.itertext()) for paragraph in margin.iterfind(".//{*}p"))
 
 
 def margin_text(part: ElementTree.Element) -> str:
