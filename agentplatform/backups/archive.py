@@ -18,7 +18,7 @@ DAMAGE = (BadZipFile, KeyError, ValueError, EOFError, OSError, RuntimeError, zli
 SHOWN = {
     "builder.workspace": "Workspaces",
     "auth.user": "Users",
-    "builder.agent": "Agents",
+    "builder.agent": "Agents and wizards",
     "builder.connection": "Connections",
     "builder.secret": "Secrets",
     "runtime.conversation": "Conversations",
@@ -45,7 +45,7 @@ class Manifest(msgspec.Struct):
 
     def contents(self) -> str:
         counts = ((name, self.tables[label].rows) for label, name in SHOWN.items() if label in self.tables)
-        return "\n".join(f"  {name:<15}{count:>9,}" for name, count in counts)
+        return "\n".join(f"  {name:<20}{count:>9,}" for name, count in counts)
 
 
 def table_member(label: str) -> str:

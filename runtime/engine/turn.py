@@ -191,7 +191,9 @@ class Turn:
         # Neither a member's number nor a stranger's may pass for a customer's, and anybody can send a context.
         user = self.user_id if kind == "key" or self.caller.is_signed else f"{kind}:{self.user}"
         trusted = self.context if kind == "key" else self.caller.vouched
-        return ToolContext(self.resources, user, self.properties, key, ask_model, trusted, reveal=self.reveal)
+        # A short key is a stand-in such as "ollama", which a result may well hold.
+        keys = {endpoint.key for endpoint in self.endpoints.values() if len(endpoint.key) >= 16}
+        return ToolContext(self.resources, user, self.properties, key, ask_model, trusted, self.reveal, keys)
 
     def values(self) -> dict[str, Any]:
         """The roots of paths and templates."""

@@ -24,6 +24,11 @@ def test_a_secret_is_sent_and_blanked_out_of_whatever_comes_back(with_tools, sho
     assert "0123456789-0123456789" not in json.dumps([chat.turns(), model.requests()])
 
 
+def test_the_models_key_is_blanked_out_too(with_tools, shop, model):
+    shop.answer = lambda request: (200, {}, f"Seen: {model.KEY}".encode())
+    assert call(with_tools({"name": "logs", "http": {"url": shop.url}}), "logs")[1] == f"Seen: {HIDDEN}"
+
+
 def test_a_secret_is_read_at_each_call_and_only_from_the_agents_workspace(with_tools, shop, operator, elsewhere):
     chat = with_tools({"name": "read", "http": {"url": shop.url, "headers": BEARER}})
 
