@@ -109,7 +109,7 @@ def roll_back(caller: Caller, agent: Agent, environment: str = Environment.PRODU
         if not live.earlier:
             raise Conflict(f'"{agent}" has had no version in {environment} before version {live.version.number}.')
         live.version = Version.objects.get(pk=live.earlier.pop())
-        checks.check(agent.workspace_id, live.version.spec)
+        checks.check(agent.workspace_id, AgentSpec.load(live.version.data))  # Its plugins must still be there.
         check_budgets(caller, agent, live.version.spec)
         live.save()
     audit.record(caller, "rolled back to", live.version, f"in {environment}")

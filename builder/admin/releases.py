@@ -1,7 +1,6 @@
 """Versions and deployments. Both are only ever made by the pipeline."""
 
 import re
-from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -20,7 +19,6 @@ from builder.admin.current import workspace_of
 from builder.admin.forms.agents import environment_field
 from builder.admin.forms.schemas import schema_of
 from builder.admin.site import site
-from builder.errors import Invalid
 from builder.models import Agent, Deployment, Environment, Version
 from builder.spec.agent import AgentSpec
 
@@ -58,8 +56,7 @@ class VersionAdmin(HistoryAdmin):
         if other := others.filter(
             number=int(since) if re.fullmatch("[0-9]{1,9}", since) else version.number - 1
         ).first():
-            with suppress(Invalid):  # One of them names a plugin's tool that is gone.
-                context |= {"other": other, "changes": changes.shown(other.spec, version.spec)}
+            context |= {"other": other, "changes": changes.shown(other.spec, version.spec)}
         context["others"] = others[:VERSIONS_TO_COMPARE]
         return self.page(request, "admin/builder/version/page.html", version, **context)
 

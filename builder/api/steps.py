@@ -14,6 +14,7 @@ from builder.api.base import AgentField, ByAgentViewSet, EditableViewSet, Strict
 from builder.api.schema import spec_body
 from builder.api.specs import SpecSerializer, merged
 from builder.models import LangChainTask, Package, Step
+from builder.spec.base import STORED
 from builder.spec.step import BaseStep
 
 
@@ -59,7 +60,8 @@ class StepSerializer(SpecSerializer):
     package = serializers.IntegerField(source="package_id", read_only=True, allow_null=True)
 
     def spec_of(self, instance: Step) -> BaseStep:
-        return instance.spec
+        with STORED.set(True):
+            return instance.spec
 
     def create(self, validated_data: Any) -> Step:
         return self.update(self.MODEL(workspace_id=self.caller.workspace_id), validated_data)

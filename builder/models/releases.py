@@ -1,14 +1,13 @@
-from contextlib import suppress
 from typing import Any, ClassVar
 
 from django.db import models
 from django.utils import timezone
 
-from builder.errors import Invalid
 from builder.fields import JsonText
 from builder.models.agents import Agent
 from builder.models.workspaces import Scoped, ScopedQuerySet
 from builder.spec.agent import AgentSpec, ShippedSpec
+from builder.spec.base import STORED
 
 
 class Environment(models.TextChoices):
@@ -56,7 +55,8 @@ class Version(Scoped):
 
     @property
     def spec(self) -> AgentSpec:
-        return (ShippedSpec if self.agent.shipped else AgentSpec).load(self.data)
+        with STORED.set(True):
+            return (ShippedSpec if self.agent.shipped else AgentSpec).load(self.data)
 
     @classmethod
     def of(cls, agent: Agent, spec: AgentSpec, author: str, note: str = "") -> Version:
@@ -66,9 +66,8 @@ class Version(Scoped):
         for version in filter(
             None, dict.fromkeys([newest, *agent.versions.filter(deployments__isnull=False), *canaries])
         ):
-            with suppress(Invalid):  # It may name a plugin's tool or flow that is gone.
-                if version.spec == spec:
-                    return version
+            if version.spec == spec:
+                return version
         return agent.versions.create(
             workspace_id=agent.workspace_id,
             number=newest.number + 1 if newest else 1,

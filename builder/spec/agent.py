@@ -8,6 +8,8 @@ from anyascii import anyascii
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from builder import limits
+from builder.flows import FLOWS
+from builder.registry import TOOLS
 from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled
 from builder.spec.budgets import Budget
 from builder.spec.flow import FlowStep
@@ -119,6 +121,11 @@ class AgentSpec(Profile):
 
     def tools(self) -> list[Tool]:
         return [tool for task in self.steps(LlmStep) for role in task.roles for tool in role.tools]
+
+    def gone(self) -> list[str]:
+        """The tools and flows that no plugin defines any more. Only a stored spec can have any."""
+        tools = [tool.name for tool in self.tools() if tool.kind == "registered" and tool.name not in TOOLS]
+        return tools + [step.flow for step in self.steps(FlowStep) if step.flow not in FLOWS]
 
     def transports(self) -> list[Http | Webhook | Mcp]:
         """Everything of the builder's own that reaches another server."""

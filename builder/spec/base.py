@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from functools import lru_cache
 from itertools import chain
 from typing import Annotated, Any, ClassVar, Self
@@ -25,6 +26,8 @@ from builder import limits
 from builder.errors import Invalid, Problem
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+STORED = ContextVar("stored", default=False)
+"""Set while reading what was valid when it was stored. It may name a plugin's tool or flow that has gone since."""
 
 
 def as_text(value: Any) -> Any:
@@ -75,7 +78,7 @@ def plugin_hint(word: str, known: Iterable[str]) -> str:
     """The `suggestion` for a name that a plugin may define."""
     if (hint := suggestion(word, known)).startswith("Did"):
         return hint
-    return f"{hint} For one of your own, name its module in AGENTPLATFORM_PLUGINS.".strip()
+    return f"{hint} For one of your own, name its module in AGENTPLATFORM_PLUGINS and restart the server.".strip()
 
 
 @lru_cache(maxsize=1024)

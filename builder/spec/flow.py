@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from builder.flows import FLOWS as FLOWS
-from builder.spec.base import Actions, Name, plugin_hint
+from builder.spec.base import STORED, Actions, Name, plugin_hint
 from builder.spec.role import ModelChoice
 from builder.spec.step import BaseStep
 
@@ -12,7 +12,7 @@ WAITING, COMPLETED, CANCELLED, FAILED = "flow_waiting", "flow_completed", "flow_
 
 
 def known_flow(name: str) -> str:
-    if name not in FLOWS:
+    if name not in FLOWS and not STORED.get():
         raise ValueError(f'there is no flow "{name}". {plugin_hint(name, FLOWS)}')
     return name
 

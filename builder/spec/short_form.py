@@ -6,7 +6,7 @@ from pydantic import Field
 
 from builder.errors import Invalid, Problem
 from builder.spec.agent import AgentSpec, Package, Profile
-from builder.spec.base import LongText, snake_case
+from builder.spec.base import STORED, LongText, snake_case
 from builder.spec.conditions import InputMatcher
 from builder.spec.flow import FlowName, FlowStep
 from builder.spec.llm import LlmStep
@@ -66,5 +66,6 @@ def shorten(spec: AgentSpec) -> ShortForm | None:
         return None
     messages = [message for step in spec.steps(OutputStep) for output in step.outputs for message in output.messages]
     intro = messages[0].alternatives[0] if messages else ""
-    short = ShortForm(**fields_of(spec, Profile), **keys, intro=intro)
-    return short if short.expand() == spec else None
+    with STORED.set(True):
+        short = ShortForm(**fields_of(spec, Profile), **keys, intro=intro)
+        return short if short.expand() == spec else None

@@ -16,7 +16,7 @@ from pydantic import (
 
 from builder.registry import TOOLS
 from builder.spec import thresholds
-from builder.spec.base import Label, LongText, Name, Numeric, Spec, labelled, plugin_hint, suggestion
+from builder.spec.base import STORED, Label, LongText, Name, Numeric, Spec, labelled, plugin_hint, suggestion
 from builder.spec.parameters import NO_PARAMETERS, Parameters, arguments_of
 from builder.spec.transports import Binding, Http, Mcp, Mock, Webhook
 
@@ -29,6 +29,8 @@ VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 def known_tool(name: str) -> str:
     """The registered tool's name, in its own letter case."""
     if not (known := name if name in TOOLS else next((each for each in TOOLS if each.lower() == name.lower()), "")):
+        if STORED.get():
+            return name
         raise ValueError(f'there is no tool "{name}". {plugin_hint(name, TOOLS)}')
     return known
 
@@ -126,14 +128,14 @@ class Tool(Spec):
         if self.read_only is not None:
             return self.read_only
         if self.kind == "registered":
-            return TOOLS[self.name].reads
+            return self.name in TOOLS and TOOLS[self.name].reads
         return bool(self.mock or (self.http and self.http.reads))
 
     @property
     def may_repeat(self) -> bool:
         if self.idempotent is not None:
             return self.idempotent
-        return self.kind == "registered" and TOOLS[self.name].idempotent
+        return self.kind == "registered" and self.name in TOOLS and TOOLS[self.name].idempotent
 
     def approver(self, *, public: bool) -> Approver:
         """Who decides, for a call that needs a decision."""

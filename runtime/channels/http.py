@@ -40,6 +40,7 @@ TAKE_MESSAGES = {
     openai.complete_chat,
     endpoints.mcp,
 }
+WRONG_BASE_URL = {base + path for base in ("", "/api/v1") for path in ("/models", "/chat/completions")}
 READ_IN_DJANGO = {endpoints.decide_approval, endpoints.managed_message}
 """A GET of their path is an ordinary request."""
 
@@ -54,7 +55,7 @@ PATTERNS = [(method, pattern_of(path), handler) for method, path, handler in ROU
 
 async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
     """Answer the request if it is for one of these endpoints. Returns whether it was."""
-    is_openai = path.startswith("/v1/")
+    is_openai = path.startswith("/v1/") or path in WRONG_BASE_URL
     for method, pattern, handler in PATTERNS:
         if found := pattern.fullmatch(path):
             if handler in READ_IN_DJANGO and scope["method"] == "GET":
@@ -62,7 +63,7 @@ async def serve(path: str, scope: Scope, receive: Receive, send: Send) -> bool:
             await answer((OpenAiExchange if is_openai else Exchange)(scope, receive, send), method, handler, found)
             return True
     if is_openai:
-        cause = "Of OpenAI's API, this server has only /v1/models and /v1/chat/completions."
+        cause = "Of OpenAI's API, this server has only /v1/models and /v1/chat/completions. Its base URL is /v1."
         await OpenAiExchange(scope, receive, send).refuse(NotFound(cause))
     return is_openai
 

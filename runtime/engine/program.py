@@ -3,7 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import msgspec
 
@@ -53,9 +53,8 @@ STEPS = {
 class Program:
     def __init__(self, spec: AgentSpec, version_id: int, version: int) -> None:
         self.spec, self.version_id, self.version = spec, version_id, version
-        self.steps: list[Step] = [
-            pkgutil.resolve_name(STEPS[step.type])(step) for package in spec.packages for step in package.steps
-        ]
+        self.gone = spec.gone()
+        self.steps = [self.ready(step) for step in spec.steps(BaseStep)]
         if not any(spec.steps(ParserStep)):
             self.steps.insert(0, parse_plainly)
 
@@ -77,6 +76,16 @@ class Program:
         self.reads_past = "memory.past" in source
         parses_secrets = bool(re.search(r",\s*secret\s*\)", source))
         self.has_secrets = parses_secrets or "secret" in scopes | asks or any(spec.steps(InterviewStep))
+
+    def ready(self, step: Any) -> Step:
+        """A version that cannot run is still needed, to show its turns and to fail in words that fit the reader."""
+        if self.gone and isinstance(step, LlmStep | FlowStep):
+            return self.refuse
+        return cast(Step, pkgutil.resolve_name(STEPS[step.type])(step))
+
+    async def refuse(self, turn: Turn) -> None:
+        cause = f'No plugin defines "{self.gone[0]}". Restart the server with its module in AGENTPLATFORM_PLUGINS.'
+        raise PlatformError(cause, code="plugin_missing")
 
     async def run(self, turn: Turn) -> None:
         """Run every step. If one raises, `turn.state` is half changed and must not be kept."""

@@ -45,7 +45,7 @@ def admit(caller: Caller, conversation_id: str, message: Incoming) -> Admitted:
         permissions.check_visitor(caller, program)
     if program.connections and not row.takeover and (cause := budgets.refusal(row, program.spec)):
         raise budgets.Exceeded(permissions.fallback_for(caller, program) or cause)
-    if pinned := decode_state(row.state).pinned:
+    if (pinned := decode_state(row.state).pinned) and not program_of(pinned).gone:
         program = program_of(pinned)
     woken = approvals.make_way(caller, row.id) if row.turns_finished < row.turns_taken else []
     reference, tickets = enter(caller, row, program, message)

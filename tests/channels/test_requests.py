@@ -100,6 +100,10 @@ def test_no_address_with_a_nul_character_reaches_the_database(api):
         assert (response.status_code, "NUL" in response.json()["error"]["message"]) == (400, True), path
 
 
+def test_an_openai_client_with_the_wrong_base_url_is_told_the_right_one(api):
+    assert "Its base URL is /v1" in api.post("/chat/completions").json()["error"]["message"]
+
+
 def test_a_wrong_method_host_or_id_gets_an_error_in_the_usual_shape(api, chat):
     responses = [
         api.get(f"{chat.path}/messages/"),

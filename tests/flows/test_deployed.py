@@ -5,9 +5,15 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from agentplatform.flows import AgentStatus, InputField, StandardAgent, flowagent
+from builder import releasing
 from builder.caller import Caller
+from builder.errors import Invalid
+from builder.flows import FLOWS
 from builder.models import ApiKey
+from runtime.turns.programs import program_of
 from tests.engine.steps import output, outputs, parser, rule, rules, says
 from tests.flows.tables import DAY, GUESTS, table_flow
 from tests.support.clients import Api
@@ -108,6 +114,20 @@ def test_rules_start_flows_one_at_a_time_and_outputs_follow_their_end(api, deplo
     chat = api.start("support")
     told = [chat.say(text)["text"] for text in ("hello", "book", "4", "complain", "complain")]
     assert told == ["", GUESTS, DAY, "Booked 4 on complain, inside.\n\nCode T-1", "What happened?"]
+
+
+def test_a_conversation_outlives_the_renaming_of_its_flow(chat_with, deploy, operator):
+    old, new = (flowagent(type(name, (StandardAgent,), {"a": InputField(f"{name}?")})) for name in ("Old", "New"))
+    (chat := chat_with(old)).say("hello")
+    del FLOWS["Old"]
+    program_of.cache_clear()
+    assert chat.send("hello").json()["error"]["code"] == "plugin_missing"
+    assert "flow: Old" in chat.api.get("/agents/support/export/").text
+    assert chat.api.get("/flows/").json()["results"][0]["flow"] == "Old"
+    agent = deploy(flow=new.__name__)
+    assert chat.say("hello")["text"] == "New?"
+    with pytest.raises(Invalid, match='no flow "Old"'):
+        releasing.roll_back(operator, agent)
 
 
 def test_a_flow_that_exits_fails_only_its_turn(chat_with):

@@ -16,7 +16,9 @@ from pydantic import BaseModel
 from agentplatform.testing import fake_context
 from agentplatform.tools import OutcomeUnknown, ToolException, current, request, tool
 from builder.errors import NotFound
+from builder.registry import TOOLS
 from runtime.apps import load_plugins
+from runtime.turns.programs import program_of
 from tests.own_tools.shop import HIDDEN, TOKEN, call, call_all, shown_to
 
 pytestmark = pytest.mark.usefixtures("own_registry")
@@ -201,6 +203,16 @@ def test_plugins_load_from_the_variable_and_from_entry_points(with_tools, tmp_pa
     load_plugins()
     chat = with_tools("listed", "installed")
     assert [call(chat, "listed"), call(chat, "installed")] == [("done", "listed"), ("done", "installed")]
+
+
+def test_an_agent_whose_tool_is_gone_fails_its_turns_until_it_does_without(with_tools):
+    tool(name="old", description="Goes.")(lambda: "")
+    (chat := with_tools("old")).say("hello")
+    del TOOLS["old"]
+    program_of.cache_clear()
+    assert 'No plugin defines "old"' in chat.send("hello").json()["error"]["message"]
+    with_tools()
+    assert chat.say("hello")["status"] == "completed"
 
 
 def test_a_broken_plugin_is_named_with_its_line(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from builder import drafts, pipeline
 from builder.importers import reading
 from builder.models import Agent
 from builder.spec import files
+from builder.spec.base import STORED
 
 
 class Command(PlatformCommand):
@@ -38,4 +39,5 @@ class Command(PlatformCommand):
 def texts_of(agent: Agent) -> dict[str, str]:
     """Its draft and what is live, as `export` writes them, so that layout and comments make no difference."""
     live = {each.environment: drafts.exported(agent, each.environment)[0] for each in agent.deployments.all()}
-    return {place: files.write(spec) for place, spec in {"draft": drafts.spec_of(agent), **live}.items()}
+    with STORED.set(True):
+        return {place: files.write(spec) for place, spec in {"draft": drafts.spec_of(agent), **live}.items()}

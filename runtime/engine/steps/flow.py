@@ -34,7 +34,7 @@ class Flow:
     def starts(self, turn: Turn) -> bool:
         """Never while another flow waits for its answer."""
         was_waiting = turn.state.last and WAITING in turn.state.last.actions
-        if WAITING in turn.memory.actions or (was_waiting and any(key.startswith(NOTE) for key in turn.state.notes)):
+        if WAITING in turn.memory.actions or (was_waiting and any(NOTE + name in turn.state.notes for name in FLOWS)):
             return False
         return turn.has_any(self.spec.actions) if self.spec.actions else turn.record.number > 0
 
