@@ -110,7 +110,7 @@ class SchemaView(SpectacularAPIView):
 
     @extend_schema(exclude=True)
     def get(self, request: Request) -> HttpResponse:
-        renderer = request.accepted_renderer
+        renderer: Any = request.accepted_renderer
         name = {"Content-Disposition": f'inline; filename="agentplatform.{renderer.format}"'}
         return HttpResponse(rendered(type(renderer)), f"{renderer.media_type}; charset=utf-8", headers=name)
 
