@@ -25,6 +25,7 @@ FORM_BYTES = 100_000
 def warm_up() -> None:
     """Load what the first message would otherwise wait for, and keep all of it out of the collector's rounds."""
     importlib.import_module("runtime.engine.steps.llm")
+    importlib.import_module("builder.spec.sandbox")
     importlib.import_module(settings.ROOT_URLCONF)
     gc.freeze()
     gc.set_threshold(10_000)

@@ -16,6 +16,7 @@ from builder.caller import Caller
 from builder.errors import Forbidden, NotFound, Unauthenticated
 from builder.models import Workspace
 from runtime.channels import passes, rates
+from runtime.turns import sql
 from runtime.turns.permissions import SIGN_IN
 
 VISITOR_COOKIE = "agentplatform_visitor"
@@ -63,10 +64,10 @@ def check_origin(request: HttpRequest) -> None:
 
 
 def visitor(request: HttpRequest, workspace: str, known_as: str) -> Caller:
-    workspace_id = Workspace.objects.filter(slug=workspace).values_list("pk", flat=True).first()
-    if not workspace_id or not known_as:
+    found = sql.rows("SELECT id FROM builder_workspace WHERE slug = %s", [workspace])
+    if not found or not known_as:
         raise Unauthenticated(SIGN_IN)
-    return admitted(request, Caller("visitor", known_as, "visitor", workspace_id))
+    return admitted(request, Caller("visitor", known_as, "visitor", found[0][0]))
 
 
 def admitted(request: HttpRequest, visitor: Caller) -> Caller:

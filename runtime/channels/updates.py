@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -12,7 +13,7 @@ from runtime.channels import callers
 from runtime.channels.exchange import Exchange
 from runtime.engine.records import TurnRecord
 from runtime.models import Turn
-from runtime.turns import database, permissions
+from runtime.turns import database, permissions, sql
 
 POLL_SECONDS = 0.4
 TURNS_AT_ONCE = 50
@@ -34,15 +35,20 @@ async def conversation_updates(exchange: Exchange, conversation: str) -> None:
     deadline = time.monotonic() + min(number(exchange, "wait", 0), limits.UPDATE_WAIT_SECONDS)
     caller = await database.run(callers.identify, exchange.request)
     await exchange.receive()  # The empty body. What comes next is the end of the connection.
-    while True:
-        updates = await database.run(read, caller, conversation, after)
-        if updates.turns or updates.status == "ended" or time.monotonic() >= deadline:
-            return await exchange.answer(200, updates)
-        try:
-            await asyncio.sleep(POLL_SECONDS)
-        except asyncio.CancelledError:  # The server is stopping, and the client will simply ask the next one.
-            return await exchange.answer(200, updates)
-        await exchange.check_connected()
+    updates = await database.run(read, caller, conversation, after)
+    if not updates.turns and updates.status != "ended" and time.monotonic() < deadline:
+        with suppress(asyncio.CancelledError):  # The server is stopping, and the client will simply ask the next one.
+            while time.monotonic() < deadline and await database.run(is_quiet, conversation, after):
+                await asyncio.sleep(POLL_SECONDS)
+                await exchange.check_connected()
+            updates = await database.run(read, caller, conversation, after)
+    await exchange.answer(200, updates)
+
+
+def is_quiet(conversation_id: str, after: int) -> bool:
+    """In SQL, since each page that waits asks again and again."""
+    query = "SELECT 1 FROM runtime_conversation WHERE id = %s AND status <> 'ended' AND turns_finished <= %s"
+    return bool(sql.rows(query, [conversation_id, after + 1]))
 
 
 def number(exchange: Exchange, name: str, default: int) -> int:
