@@ -154,7 +154,7 @@ class AgentAdmin(ScopedAdmin):
         version = releasing.roll_back(caller_of(request), agent, environment, request.GET.get("seen", ""))
         messages.success(request, f"Rolled back. Version {version.number} is live in {environment}.")
         if not drafts.is_draft(agent, version.spec):
-            messages.warning(request, "The draft is unchanged. Correct it or discard it before you deploy again.")
+            messages.warning(request, "The draft stays as it was. Correct or discard it before you deploy again.")
         return redirect(display.url_of(agent))
 
     def promote(self, request: HttpRequest, agent: Agent) -> HttpResponse:

@@ -70,7 +70,7 @@ def count(request: HttpRequest) -> HttpResponse:
 @site.route("inbox/settled/", "inbox_settled")
 def settled(request: HttpRequest) -> HttpResponse:
     workspace_id = workspace_of(request).pk
-    decided = Approval.objects.within(workspace_id).filter(kind=Approval.Kind.STAFF, decided_at__isnull=False)
+    decided = Approval.asked_of_staff(workspace_id).filter(decided_at__isnull=False)
     checked = SideEffect.objects.within(workspace_id).filter(checked_at__isnull=False)
     return site.page(
         request,

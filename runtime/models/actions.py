@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from builder.fields import JsonText
+from builder.models import TRIAL
 from builder.models.workspaces import Scoped
 from runtime.models.conversations import Conversation
 
@@ -63,8 +64,12 @@ class Approval(Action):
     @classmethod
     def for_staff(cls, workspace_id: int) -> models.QuerySet[Approval]:
         """Those that staff can decide at this moment."""
-        pending = cls.objects.within(workspace_id).filter(status=cls.Status.PENDING, expires_at__gt=timezone.now())
-        return pending.filter(kind=cls.Kind.STAFF)
+        return cls.asked_of_staff(workspace_id).filter(status=cls.Status.PENDING, expires_at__gt=timezone.now())
+
+    @classmethod
+    def asked_of_staff(cls, workspace_id: int) -> models.QuerySet[Approval]:
+        """In the playground nothing is really done, and its builder decides in the chat."""
+        return cls.objects.within(workspace_id).filter(kind=cls.Kind.STAFF).exclude(conversation__environment=TRIAL)
 
 
 class SideEffect(Action):

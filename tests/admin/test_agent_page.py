@@ -164,7 +164,7 @@ def test_deployments_are_added_changed_and_deleted(builder, deploy):
 def test_after_a_rollback_the_bad_change_can_be_discarded_from_the_draft(builder, deploy, connection):
     good = drafts.spec_of(agent := deploy(prompt="Be kind."))
     submit(builder, url_of(agent), prompt="Be rude.", _deploy="production")
-    assert "The draft is unchanged" in news_of(press(builder, agent, "rollback", environment="production"))
+    assert "The draft stays as it was" in news_of(press(builder, agent, "rollback", environment="production"))
     assert "The draft has other changes" in builder.get(widget := url_of(agent).replace("change", "widget")).text
     assert "same as version 1 again" in news_of(press(builder, agent, "discard", environment="production"))
     assert (drafts.spec_of(agent), live(agent)) == (good, {"production": 1})

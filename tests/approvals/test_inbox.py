@@ -5,7 +5,7 @@ from django.db import connection as database
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse, reverse_lazy
 
-from runtime.models import Conversation
+from runtime.models import Approval, Conversation, Notice, Recipient
 from tests.support.acting import ended, listed, paused, statuses
 from tests.support.shop import call
 
@@ -40,6 +40,18 @@ def work(api, refunds, shop):
 
 def forms(page):
     return [{name: value} for name, value in re.findall(r'name="(approval|effect)" value="(\w+)"', page)]
+
+
+def test_the_playground_puts_nothing_in_the_inbox(staff, api, refunds, workspace):
+    Recipient.objects.create(workspace=workspace, address="staff@example.com", events=["approval.requested"])
+    refunds(approval="staff")
+    api.post("/agents/support/playground/")
+    paused(api.start("support", environment="trial"), call("A-1"))
+    assert (forms(staff.get(INBOX).text), Notice.objects.count()) == ([], 0)
+    assert staff.get(reverse("admin:inbox_count")).json()["count"] == 0
+    decision = {"approval": Approval.objects.get().pk, "decision": "approve"}
+    assert "You approved" in staff.post(INBOX, decision, follow=True).text
+    assert "Nothing is settled yet" in staff.get(SETTLED).text
 
 
 def test_the_inbox_shows_what_staff_must_settle_with_its_exact_arguments(staff, work, shop):

@@ -20,6 +20,8 @@ from runtime.knowledge import documents
 from runtime.knowledge.admin import agents, contents
 from runtime.knowledge.models import WITH_EMBEDDINGS, Document, KnowledgeBase
 
+SEARCH = "An embedding model finds passages by their meaning. The default runs on this server, and needs no setting."
+
 
 class BaseForm(PreparingForm):
     connection = forms.ChoiceField(label="Embeddings from", required=False, widget=UnfoldAdminSelectWidget)
@@ -42,7 +44,10 @@ class KnowledgeBaseAdmin(ScopedAdmin):
     when_empty = "Add one, and drop your files on it."
     when_deleted = "Its documents are deleted too."
     form = BaseForm
-    fields = ["name", "connection", "model"]
+    fieldsets = [
+        (None, {"fields": ["name"]}),
+        ("How it is searched", {"fields": ["connection", "model"], "classes": ["collapse"], "description": SEARCH}),
+    ]
     list_display = ["base", "contents", "embeddings"]
     list_display_links = None
     search_fields = ["name"]
