@@ -18,8 +18,9 @@ from tests.support.servers import Installation
 TESTED = harness.AGENT | {"tests": [{"say": "Hello", "expect": {"contains": "w1"}}]}
 LINES = [
     "connection test main", "secret set shop", "key create", "key list", "user list", "user invite", "export desk",
-    "apply -", "evaluate bench", "rollback desk", "promote desk", "chat bench", "knowledge add handbook {note}",
-    "knowledge search handbook refund", "examples --workspace examples", "rotate-key", "backup {backup}",
+    "apply -", "diff -", "evaluate bench", "rollback desk", "promote desk", "chat bench",
+    "knowledge add handbook {note}", "knowledge search handbook refund", "examples --workspace examples",
+    "rotate-key", "backup {backup}",
 ]  # fmt: skip
 
 

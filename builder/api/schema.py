@@ -112,7 +112,7 @@ class SchemaView(SpectacularAPIView):
     def get(self, request: Request) -> HttpResponse:
         renderer: Any = request.accepted_renderer
         name = {"Content-Disposition": f'inline; filename="agentplatform.{renderer.format}"'}
-        return HttpResponse(rendered(type(renderer)), f"{renderer.media_type}; charset=utf-8", headers=name)
+        return HttpResponse(rendered(renderer.__class__), f"{renderer.media_type}; charset=utf-8", headers=name)
 
 
 @cache
