@@ -20,7 +20,7 @@ lazy from runtime.notices import sending
 class RecipientSerializer(Strict, serializers.ModelSerializer[Any]):
     events = serializers.ListField(child=serializers.ChoiceField(Event.choices))
     secret = serializers.CharField(
-        read_only=True, required=False, help_text="A webhook's. Given once, when it is made."
+        read_only=True, allow_null=True, help_text="A webhook's. Given once, when it is made."
     )
 
     class Meta:

@@ -28,7 +28,8 @@ def test_every_endpoint_is_described_and_takes_the_key(schema):
 
 def test_answers_fit_their_schemas(schema, rest, furnish):
     rest.ok("post", "langchain-tasks/", {"tools": ["calculator"]})  # It is shown by its bare name.
-    for collection in furnish(rest):
+    rest.ok("post", "recipients/", {"address": "https://shop.example/hook", "events": ["budget.low"]})
+    for collection in [*furnish(rest), "recipients"]:
         answer = schema["paths"][f"/api/v1/{collection}/"]["get"]["responses"]["200"]["content"]["application/json"]
         jsonschema.validate(rest.ok("get", f"{collection}/"), answer["schema"] | {"components": schema["components"]})
 
