@@ -35,6 +35,8 @@ document.addEventListener("alpine:init", () => {
 });
 
 addEventListener("DOMContentLoaded", () => {
+  document.querySelector("#main, #content")?.setAttribute("role", "main");
+
   // On a phone a list's rows are cards, in which each value needs its column's name.
   const columns = [...document.querySelectorAll("#result_list thead .text")].map((head) => head.textContent.trim());
   for (const cell of document.querySelectorAll("#result_list td")) {
