@@ -1,5 +1,6 @@
 import gc
 import io
+import logging
 import os
 import shutil
 import sys
@@ -24,6 +25,18 @@ BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-c
 
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")
+
+
+def pytest_xdist_auto_num_workers():
+    return min(os.process_cpu_count() + 1, 8)  # One more than there are cores, since tests wait for servers too.
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Tests of real processes are long, so they go first. Those in the browser go last: its event loop stays."""
+    processes = {"installation", "homes", "cluster", "other_process"}
+    last = {item.path for item in items if "browser" in item.fixturenames}
+    items.sort(key=lambda item: (item.path in last, processes.isdisjoint(item.fixturenames)))
 
 
 def pytest_collection_finish():
@@ -155,6 +168,7 @@ def command(transactional_db, workspace, monkeypatch, capsys):
             call_command(*map(str, arguments))
         except SystemExit as stop:
             error = stop.code
+        logging.disable(logging.NOTSET)  # Some commands silence their process.
         assert bool(error) == fails, error
         out, err = capsys.readouterr()
         return SimpleNamespace(out=out, err=err, error=error)
@@ -169,7 +183,7 @@ def installation(tmp_path):
     installation.stop()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 

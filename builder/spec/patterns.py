@@ -33,7 +33,7 @@ def in_time(match: Callable[..., object], text: str, deadline: float) -> bool:
     try:
         return bool(match(text, timeout=max(deadline - time.thread_time(), 0)))
     except TimeoutError:
-        cause = f"A regular expression took more than its {limits.PATTERN_SECONDS} s on this message."
+        cause = f"A regular expression took too long: it may run for {limits.PATTERN_SECONDS} s."
         raise PlatformError(cause, code="pattern_timeout") from None
 
 
