@@ -48,6 +48,9 @@ class Arguments(msgspec.Struct, forbid_unknown_fields=True):
 
 async def serve(exchange: Exchange, caller: Caller) -> None:
     """Nothing outlives the request, so any process can answer the next one."""
+    if exchange.request.content_type != "application/json":  # The SDK would refuse it in bare text.
+        cause = "Send JSON, with the header `Content-Type: application/json`."
+        raise PlatformError(cause, code="unsupported_media_type", status=415)
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool_for(each) for each in await database.run(plain.agents_for, caller)])

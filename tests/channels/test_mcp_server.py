@@ -108,3 +108,8 @@ def test_what_staff_write_comes_with_the_next_result(say, api, agent):
     conversation = say("hi").structured_content["conversation"]
     api.post(f"/conversations/{conversation}/staff-messages/", json={"text": "Hello.", "name": "Ann"})
     assert say("Anybody?", conversation=conversation).content[0].text.startswith("Ann: Hello.")
+
+
+def test_a_body_that_is_not_json_is_refused_in_the_usual_shape(server, api):
+    response = api.post(f"{server}/mcp", data={"message": "hi"})
+    assert (response.status_code, response.json()["error"]["code"]) == (415, "unsupported_media_type")
