@@ -199,7 +199,7 @@ def is_ready(job: Job) -> bool:
     if job.stages[job.stages_done] != testing.STAGE:
         return True
     if job.stages != [testing.STAGE]:
-        allow_origins(job, AgentSpec.parse(job.spec))
+        allow_origins(job, job.agent_spec)
     return testing.run(job)
 
 

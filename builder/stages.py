@@ -33,11 +33,11 @@ def staged(job: Job) -> dict[str, Any]:
 
 
 def create_rules(job: Job) -> None:
-    drafts.create_steps(AgentSpec.parse(job.spec), ParserStep | RulesStep | PropertiesStep | HttpStep, **staged(job))
+    drafts.create_steps(job.agent_spec, ParserStep | RulesStep | PropertiesStep | HttpStep, **staged(job))
 
 
 def create_langchain_tasks(job: Job) -> None:
-    spec = AgentSpec.parse(job.spec)
+    spec = job.agent_spec
     if job.connection:
         name = free_name(Connection.objects.filter(workspace_id=job.workspace_id), "name", spec.slug)
         connection = Connection(name=name, **job.connection, **staged(job))
@@ -46,19 +46,19 @@ def create_langchain_tasks(job: Job) -> None:
         job.spec = spec.model_dump(mode="json")
         for step in (step for package in job.spec["packages"] for step in package["steps"] if step["type"] == "llm"):
             step["model"]["connection"] = name
-    drafts.create_steps(AgentSpec.parse(job.spec), LlmStep | FlowStep, **staged(job))
+    drafts.create_steps(job.agent_spec, LlmStep | FlowStep, **staged(job))
 
 
 def create_output_sets(job: Job) -> None:
-    drafts.create_steps(AgentSpec.parse(job.spec), OutputStep, **staged(job))
+    drafts.create_steps(job.agent_spec, OutputStep, **staged(job))
 
 
 def create_packages(job: Job) -> None:
-    drafts.create_packages(AgentSpec.parse(job.spec), Step.objects.filter(staged_by=job), **staged(job))
+    drafts.create_packages(job.agent_spec, Step.objects.filter(staged_by=job), **staged(job))
 
 
 def create_agent(job: Job) -> None:
-    spec = AgentSpec.parse(job.spec)
+    spec = job.agent_spec
     if job.always_new:
         spec = spec.model_copy(update={"slug": drafts.free_slug(job.workspace_id, spec.slug)})
         job.spec = spec.dump()
@@ -76,7 +76,7 @@ def publish(job: Job) -> None:
         raise Conflict("The agent was deleted while it was being deployed.")
     if agent.archived_at:
         raise Conflict(f'"{agent}" is archived. Restore it in the admin or the API first.')
-    spec, caller, terms = AgentSpec.parse(job.spec), Caller(**job.caller), Terms.parse(job.terms)
+    spec, caller, terms = job.agent_spec, Caller(**job.caller), Terms.parse(job.terms)
     if "agent" in job.stages:
         swap_in(job, agent, spec)
     Secret.add_new(job.workspace_id, job.sealed_secrets)

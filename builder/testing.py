@@ -12,7 +12,6 @@ from msgspec import Struct
 from builder import registry
 from builder.errors import PlatformError
 from builder.models import Job
-from builder.spec.agent import AgentSpec
 
 STAGE = "test"
 REPORT_SECONDS = 1
@@ -70,7 +69,7 @@ def run(job: Job) -> bool:
         due.update(results=msgspec.json.encode(results).decode(), claimed_at=timezone.now(), updated_at=timezone.now())
 
     tester = pkgutil.resolve_name(registry.PATHS["tester"])
-    report(tester(job.workspace_id, job.agent_id or 0, AgentSpec.parse(job.spec), report))
+    report(tester(job.workspace_id, job.agent_id or 0, job.agent_spec, report))
     return True
 
 

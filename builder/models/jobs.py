@@ -1,8 +1,18 @@
+import json
+from functools import lru_cache
+
 from django.db import models
 
 from builder.fields import JsonText
 from builder.models.releases import Environment
 from builder.models.workspaces import Scoped
+from builder.spec.agent import AgentSpec
+
+
+@lru_cache(maxsize=1)
+def parse_once(text: str) -> AgentSpec:
+    """Each stage reads its job anew, and a large spec takes seconds to validate."""
+    return AgentSpec.parse(json.loads(text))
 
 
 class Job(Scoped):
@@ -40,6 +50,10 @@ class Job(Scoped):
 
     def __str__(self) -> str:
         return f"Job {self.pk}"
+
+    @property
+    def agent_spec(self) -> AgentSpec:
+        return parse_once(json.dumps(self.spec))
 
 
 class Evaluation(Job):

@@ -126,11 +126,12 @@ class Spec(BaseModel):
         if len(keyed) < len(data):
             raise ValueError("has the same key twice, in two spellings")
         keyed = cls.respell({key: value for key, value in keyed.items() if value is not None})
-        if not (unknown := [key for key in keyed if key not in cls.model_fields]):
+        fields = cls.model_fields
+        if not (unknown := [key for key in keyed if key not in fields]):
             return keyed
         # Pydantic refuses these along with all other faults, and hands each one's hint on as its input.
-        hints = {key: suggestion(key, cls.model_fields) for key in unknown[: Invalid.SHOWN]}
-        return {key: value for key, value in keyed.items() if key in cls.model_fields} | hints
+        hints = {key: suggestion(key, fields) for key in unknown[: Invalid.SHOWN]}
+        return {key: value for key, value in keyed.items() if key in fields} | hints
 
 
 def check_data(data: Any) -> None:

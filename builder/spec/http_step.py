@@ -15,7 +15,6 @@ from builder.spec.templates import OnlyIf, Template
 from builder.spec.tools import VALID_NAME
 from builder.spec.transports import Binding, Http
 
-MOST_ITEMS = 50
 BODY = "body"
 """Among the recorded arguments, the name of a body that is given as text."""
 

@@ -27,8 +27,10 @@ def count(request: HttpRequest, caller: Caller) -> None:
     else:
         return
     now, query = int(time.time()), "SELECT SUM(requests) FROM runtime_requestcount WHERE who = %s AND slot > %s"
-    if any((sql.rows(query, [who, now - 60])[0][0] or 0) >= most for who, most in allowed.items()):
-        raise PlatformError("That is too many messages. Please wait a minute.", code="rate_limited", status=429)
+    for who, most in allowed.items():
+        if (sql.rows(query, [who, now - 60])[0][0] or 0) >= most:
+            cause = f"That is too many requests: the limit for one {who.split()[0]} is {most:,} a minute. Please wait."
+            raise PlatformError(cause, code="rate_limited", status=429)
     # Refused requests are not counted, or one visitor could shut out all who share the address.
     sql.add(RequestCount, [{"who": who, "slot": now - now % SLOT_SECONDS} for who in allowed], {"requests": 1})
 

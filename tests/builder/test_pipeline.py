@@ -11,6 +11,7 @@ from builder import crypto, drafts, pipeline, tasks, workers
 from builder.errors import Invalid, PlatformError
 from builder.models import Agent, Connection, Deployment, Job, Package, Step, Version
 from builder.registry import TOOLS
+from builder.spec.agent import AgentSpec
 from builder.spec.short_form import expand
 
 FILE = {"name": "Support", "intro": "Hi", "prompt": "Help."}
@@ -149,3 +150,11 @@ def test_a_file_repairs_an_agent_whose_tool_is_gone(deploy):
     with patch.dict(TOOLS):  # It puts the order back too.
         del TOOLS["calculator"]
         assert deploy(tools=["datetime"]).deployments.get().version.number == 2
+
+
+def test_all_stages_together_validate_the_spec_once(deploy, monkeypatch):
+    deploy("Other", packages=[])
+    sizes, parse = [], AgentSpec.parse
+    monkeypatch.setattr(AgentSpec, "parse", lambda data: sizes.append(len(data.get("packages", []))) or parse(data))
+    deploy(packages=[{"steps": [{"type": "parser"}]}])
+    assert sizes.count(1) == 2  # The file, and then the job.

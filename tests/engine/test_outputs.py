@@ -92,3 +92,14 @@ def test_an_action_ends_the_conversation_after_the_turn_or_at_once(chat_with, ap
     assert (turn["text"], turn["ends_conversation"]) == (text, True)
     assert api.get(f"{chat.path}/").json()["status"] == "ended"
     assert chat.send("hi").status_code == 410
+
+
+def test_a_list_is_shown_whole_or_the_turn_says_that_it_is_too_long(chat_with):
+    each = {"for_each": "context.items", "only_if": "{{ item }}"}
+    button = {"label": "{{ item }}", "template": True, **each}
+    chat = chat_with(HEARD, outputs(output("heard", {"alternatives": "{{ item }}", **each}, quick_replies=[button])))
+    items = [str(n) for n in range(500)]
+    turn = chat.say("hi", context={"items": [*items, "false"]})
+    assert turn["text"].split() == [reply["label"] for reply in turn["quick_replies"]] == items
+    error = chat.send("hi", context={"items": [*items, "one more"]}).json()["error"]
+    assert error == {"code": "too_large", "message": "context.items has more than 500 items to show."}

@@ -136,6 +136,8 @@ def test_a_list_gives_a_request_or_a_quick_reply_for_each_item(with_calls, shop)
     assert turn["quick_replies"] == [{"label": "Green", "value": "tea 1"}, {"label": "Black", "value": "tea 2"}]
     teas *= 26
     assert "more than 50 items" in chat.send("teas").json()["error"]["message"] and len(shop.requests) == 4
+    teas *= 10
+    assert "more than 500 items to show" in chat.send("teas").json()["error"]["message"]
 
 
 def test_secrets_are_sent_and_never_shown(with_calls, shop, secret):

@@ -3,6 +3,7 @@ import csv
 import io
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -97,3 +98,14 @@ PIECES = [*'{}[]:,;"<>/&\n1 ', '"a"', '"@b"', '"#text"', "<a>", "</a>", "null", 
 def test_any_text_gets_an_answer_or_a_refusal(operation, pieces, path):
     with contextlib.suppress(PlatformError):
         assert formats.run(operation, "".join(pieces), path, "", 0)
+
+
+@pytest.mark.parametrize("inner", ["", "1"])
+@pytest.mark.parametrize(
+    ("operation", "start", "end"),
+    [("minify_json", "[", "]"), ("xml_to_json", "<a>", "</a>"), ("xml_to_json", '<a b="c">', "</a>")],
+)
+def test_data_may_be_fifty_levels_deep(operation, start, end, inner):
+    assert json.loads(formats.run(operation, start * 50 + inner + end * 50, "", "", 0))
+    with pytest.raises(PlatformError, match="the limit is 50 levels"):
+        formats.run(operation, start * 51 + inner + end * 51, "", "", 0)

@@ -4,12 +4,14 @@ from functools import partial
 
 import msgspec
 
+from builder import limits
 from builder.errors import PlatformError
 from builder.spec import templates
-from builder.spec.http_step import MOST_ITEMS, Call, Choices, HttpStep
+from builder.spec.http_step import Call, Choices, HttpStep
 from builder.spec.paths import items_at
 from runtime.engine.state import Offer
 from runtime.engine.steps.http_exchange import Outcome, Request, label_of
+from runtime.engine.steps.output import occasions
 from runtime.engine.steps.properties import assign
 from runtime.engine.turn import Effect, Turn
 
@@ -40,8 +42,8 @@ async def make(call: Call, key: str, turn: Turn) -> None:
     values = turn.values()
     items = items_at(values, call.for_each) if call.for_each else [None]
     wanted = [each for item in items if templates.holds(call.only_if, each := values | {"item": item})]
-    if len(wanted) > MOST_ITEMS:
-        raise PlatformError(f"{call.for_each} has more than {MOST_ITEMS} items to send.", code="too_large")
+    if len(wanted) > limits.REQUESTED_ITEMS:
+        raise PlatformError(f"{call.for_each} has more than {limits.REQUESTED_ITEMS} items to send.", code="too_large")
     # All are worked out first, so that a faulty template cannot leave a batch half sent.
     batch = [Request(call, each, f"{key}.{at}") for at, each in enumerate(wanted)]
     if call.send_last:
@@ -70,10 +72,7 @@ def keep(call: Call, outcome: Outcome, turn: Turn) -> None:
 
 
 def offer(choices: Choices, turn: Turn) -> None:
-    values = turn.values()
-    for item in items_at(values, choices.from_path)[:MOST_ITEMS]:
-        label, value = (
-            templates.render(each, values | {"item": item}).strip() for each in (choices.label, choices.value)
-        )
+    for values in occasions(turn, choices.from_path):
+        label, value = (templates.render(each, values).strip() for each in (choices.label, choices.value))
         if label and all(label != each.label for each in turn.state.offers):
             turn.state.offers.append(Offer(label, value or label))

@@ -2,10 +2,11 @@ import hashlib
 from itertools import islice
 from typing import Any
 
+from builder import limits
+from builder.errors import PlatformError
 from builder.spec import templates
 from builder.spec.expressions import parse_terms
-from builder.spec.http_step import MOST_ITEMS
-from builder.spec.output import LABEL_CHARACTERS, Message, Output, OutputStep, QuickReply
+from builder.spec.output import LABEL_CHARACTERS, Output, OutputStep, QuickReply
 from builder.spec.paths import items_at
 from runtime.engine.records import Ask
 from runtime.engine.state import Offer
@@ -27,11 +28,14 @@ def filled_in(reply: QuickReply, values: dict[str, Any]) -> Offer:
     return Offer(label := label.strip()[:LABEL_CHARACTERS], value.strip() or label, expressions)
 
 
-def occasions(part: Message | QuickReply, turn: Turn) -> list[dict[str, Any]]:
-    """The values for each time that it is given."""
+def occasions(turn: Turn, for_each: str | None, only_if: str = "") -> list[dict[str, Any]]:
+    """The values for each time that something is shown. Raises `PlatformError` rather than leave an item out."""
     values = turn.values()
-    each_time = [values | {"item": item} for item in items_at(values, part.for_each)] if part.for_each else [values]
-    return list(islice((each for each in each_time if templates.holds(part.only_if, each)), MOST_ITEMS))
+    each_time = (values | {"item": item} for item in items_at(values, for_each)) if for_each else [values]
+    due = list(islice((each for each in each_time if templates.holds(only_if, each)), limits.SHOWN_ITEMS + 1))
+    if len(due) > limits.SHOWN_ITEMS:
+        raise PlatformError(f"{for_each} has more than {limits.SHOWN_ITEMS} items to show.", code="too_large")
+    return due
 
 
 class Outputs:
@@ -60,11 +64,11 @@ def pick(alternatives: list[str], turn: Turn) -> str:
 
 def give(output: Output, turn: Turn) -> None:
     for message in output.messages:
-        for values in occasions(message, turn):
+        for values in occasions(turn, message.for_each, message.only_if):
             text = pick(message.alternatives, turn)
             turn.say(text if message.literal else templates.render(text, values))
     for reply in output.quick_replies:
-        for values in occasions(reply, turn):
+        for values in occasions(turn, reply.for_each, reply.only_if):
             offer = filled_in(reply, values) if reply.template else offer_of(reply)
             if offer.label and all(offer.label != each.label for each in turn.state.offers):
                 turn.state.offers.append(offer)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sized
 from decimal import Decimal, InvalidOperation
 from typing import Any
 from xml.parsers.expat import ExpatError
@@ -16,6 +17,7 @@ from runtime.tools.builtin.data import tables
 
 STEP = re.compile(r"""\[(["'])(.*?)\1\]|\[([^\[\]]*)\]|([^.\[\]]+)""")
 FENCED = re.compile(r"```\w*\r?\n(.*)```", re.DOTALL)
+TOO_DEEP = f"The data is nested too deeply: the limit is {limits.NESTING} levels."
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -45,12 +47,19 @@ def run(operation: str, data: str, path: str, delimiter: str, offset: int) -> st
 
 def shallow(value: Any) -> Any:
     level = [value]
-    for _ in range(limits.NESTING + 1):
+    for _ in range(limits.NESTING):
         nested = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
         level = [child for children in nested for child in children]
-    if level:
-        raise PlatformError(f"The data is nested too deeply: the limit is {limits.NESTING} levels.")
+    if any(isinstance(each, dict | list) for each in level):
+        raise PlatformError(TOO_DEEP)
     return value
+
+
+def shallow_element(path: Sized, key: str, value: Any) -> tuple[str, Any]:
+    """Elements are counted as they are read, since attributes and repeats add levels to their JSON."""
+    if len(path) > limits.NESTING:
+        raise PlatformError(TOO_DEEP)
+    return key, value
 
 
 def read_json(text: str) -> Any:
@@ -83,7 +92,7 @@ def extract(value: Any, steps: list[str]) -> Any:
 
 def read_xml(text: str) -> Any:
     try:
-        return shallow(xmltodict.parse(text.strip(), disable_entities=True))
+        return xmltodict.parse(text.strip(), disable_entities=True, postprocessor=shallow_element)
     except ExpatError as error:
         raise PlatformError(f"The XML is not well-formed: {error}.") from None
     except ValueError:
