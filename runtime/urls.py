@@ -5,7 +5,7 @@ from rest_framework.routers import SimpleRouter
 
 from builder.api.base import SLUG
 from runtime import budgeting
-from runtime.channels import actions, intents, page, widget
+from runtime.channels import actions, intents, page, staff, widget
 from runtime.channels import api as conversations
 from runtime.console import api as console
 from runtime.console import metrics
@@ -13,7 +13,6 @@ from runtime.evaluation import api as evaluation
 from runtime.knowledge import api as knowledge
 from runtime.notices import api as notices
 from runtime.privacy import api as privacy
-from runtime.staff import api as staff
 from runtime.workbench import api as workbench
 
 router = SimpleRouter()

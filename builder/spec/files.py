@@ -106,7 +106,8 @@ def read_yaml(content: bytes) -> Any:
             f"Line {line} is not valid YAML or JSON: {error.problem}.{advice(error, content)}"
         ) from None
     except yaml.reader.ReaderError as error:
-        raise PlatformError(f"The file is not UTF-8 text: {error.reason} at byte {error.position}.") from None
+        cause = f"{error.reason} at byte {error.position}"
+        raise PlatformError(f"The file is not UTF-8 text: {cause}. Save it with the encoding UTF-8.") from None
     except RecursionError:
         raise PlatformError(TOO_DEEP) from None
     except ValueError as error:

@@ -17,9 +17,9 @@ from builder.errors import Conflict, PlatformError
 from runtime.admin import shown
 from runtime.engine.approvals import in_words
 from runtime.models import Approval, FollowUp, Notice, SideEffect, Takeover
-from runtime.staff import follow_ups
 from runtime.templatetags.inbox import inbox_count
 from runtime.turns import approvals, effects
+from runtime.turns.staff import follow_ups
 
 PER_PAGE = 25
 FIELDS = {

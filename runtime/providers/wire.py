@@ -35,7 +35,7 @@ class Decoder(ABC):
         """Take bytes as they arrive, and return the text that they complete."""
         self.received += len(data)
         if self.received > limits.MODEL_REPLY_BYTES:
-            raise ModelFailure("its answer is too long")
+            raise ModelFailure(f"its answer is longer than {limits.MODEL_REPLY_BYTES // 10**6} MB")
         self.rest += data
         known = len(self.texts)
         if b"\n" in data:

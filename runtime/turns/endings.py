@@ -10,8 +10,8 @@ from runtime.engine.state import decode_state
 from runtime.engine.turn import Turn
 from runtime.models import Remembered
 from runtime.providers.base import Message
-from runtime.staff import wishes
 from runtime.turns import approvals, conversations, effects, store, usage
+from runtime.turns.staff import wishes
 from runtime.turns.tickets import ConversationRow, Inputs, Outcome, Ticket
 
 

@@ -9,9 +9,9 @@ from contextlib import asynccontextmanager
 from django.db import DatabaseError
 
 from runtime import outbound
-from runtime.staff import takeovers
 from runtime.turns import approvals, database, leases, relay, sql
 from runtime.turns.running import Run, runs
+from runtime.turns.staff import takeovers
 from runtime.turns.tickets import Ticket
 
 log = logging.getLogger(__name__)

@@ -88,7 +88,7 @@ def test_anchors_and_merges_work():
         ('{"name": "A", "name": "B"}', 'The key "name" appears twice'),
         ("name: !!python/name:os.getcwd", "tags are not read"),
         ("name: A\nlog_requests: !!bool maybe", "tags are not read"),
-        ("name: Café".encode("cp1252") + b"\n", "not UTF-8"),
+        ("name: Café".encode("cp1252") + b"\n", "Save it with the encoding UTF-8"),
         ("- name: A", "mapping"),
         ("```yaml\nname: A\n```", "Remove the ``` lines"),
         ("name:\u00a0A\nintro: Hi", "no-break spaces"),

@@ -137,3 +137,11 @@ def test_a_compatible_service_is_priced_by_its_address():
     reply = Reply(Message("assistant", ""), Usage(1000, 100, 1100))
     assert prices.charge(prices.look_up("", "https://api.deepseek.com/v1", "deepseek-chat"), reply) > 0
     assert prices.look_up("", "https://models.example.com/v1", "gpt-4o") is None
+
+
+def test_an_endless_answer_is_cut_off_at_its_limit():
+    decoder = ChatStream()
+    decoder.received = 100_000_000 - 1
+    assert decoder.feed(b" ") == ""
+    with pytest.raises(ModelFailure, match="longer than 100 MB"):
+        decoder.feed(b" ")

@@ -10,8 +10,8 @@ from runtime import notices
 from runtime.engine.records import TurnRecord
 from runtime.engine.turn import Turn, Wish
 from runtime.models import Conversation, Takeover
-from runtime.staff import follow_ups
 from runtime.turns import store
+from runtime.turns.staff import follow_ups
 
 
 def of(turn: Turn) -> list[Wish]:

@@ -14,8 +14,8 @@ from builder.errors import Conflict, NotFound
 from builder.models import TRIAL
 from runtime.engine.records import TurnRecord
 from runtime.models import Approval, Conversation, Takeover, Turn
-from runtime.staff import follow_ups, transcript
 from runtime.turns import admission, approvals, leases, permissions, store
+from runtime.turns.staff import follow_ups, transcript
 from runtime.turns.tickets import ConversationRow, Incoming
 
 Status = Takeover.Status

@@ -15,7 +15,7 @@ from builder.api.base import Strict, View
 from builder.caller import OPERATORS_CHANGE
 from runtime.channels.actions import CallSerializer, CallViewSet, Filters
 from runtime.models import FollowUp, Takeover
-from runtime.staff import follow_ups, takeovers
+from runtime.turns.staff import follow_ups, takeovers
 from runtime.turns.tickets import Incoming
 
 PLACE = ["id", "agent", "conversation", "turn_number", "status", "created_at"]
