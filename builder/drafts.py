@@ -10,7 +10,6 @@ from builder.errors import Invalid, NotFound
 from builder.models import Agent, Environment, Package, Step, Version
 from builder.models.agents import free_name
 from builder.spec.agent import SLUG_LENGTH, AgentSpec
-from builder.spec.agent import Package as PackageSpec
 from builder.spec.step import BaseStep
 
 
@@ -22,17 +21,15 @@ def spec_of(agent: Agent) -> AgentSpec:
     return AgentSpec.parse({**agent.profile.dump(), "packages": packages})
 
 
-def packages_of(agent: Agent) -> list[PackageSpec] | None:
+def valid_spec_of(agent: Agent) -> AgentSpec | None:
     """None if the draft is not valid, as when it names a plugin's tool that is gone."""
     with suppress(Invalid):
-        return spec_of(agent).packages
+        return spec_of(agent)
     return None
 
 
 def is_draft(agent: Agent, spec: AgentSpec) -> bool:
-    with suppress(Invalid):
-        return spec_of(agent) == spec
-    return False
+    return valid_spec_of(agent) == spec
 
 
 def exported(agent: Agent, environment: str | None = None) -> tuple[AgentSpec, Version | None]:
@@ -68,7 +65,7 @@ def save(agent: Agent, spec: AgentSpec) -> Agent:
     """Make `spec` the draft of a new or existing agent. Nothing is deployed."""
     agent.take(spec)
     agent.save()
-    if packages_of(agent) != spec.packages:
+    if not is_draft(agent, spec):
         agent.packages.all().delete()
         steps = create_steps(spec, workspace_id=agent.workspace_id)
         create_packages(spec, steps, workspace_id=agent.workspace_id, agent=agent)

@@ -88,7 +88,10 @@ def publish(job: Job) -> None:
 
 def swap_in(job: Job, agent: Agent, spec: AgentSpec) -> None:
     packages = Package.objects.filter(staged_by=job)
-    if drafts.packages_of(agent) == spec.packages:
+    draft = None if agent.staged_by_id else drafts.valid_spec_of(agent)
+    if draft and draft != spec:
+        keep_edits(job, agent, draft)
+    if draft and draft.packages == spec.packages:
         packages.delete()  # Unchanged rows keep their ids, and so their admin links.
     else:
         agent.packages.all().delete()
@@ -100,6 +103,16 @@ def swap_in(job: Job, agent: Agent, spec: AgentSpec) -> None:
     agent.take(spec)
     agent.staged_by = None
     agent.save()
+
+
+def keep_edits(job: Job, agent: Agent, draft: AgentSpec) -> None:
+    """A draft that no version holds becomes one, so that a file does not wipe out somebody's work in the admin."""
+    versions = agent.versions.count()
+    kept = Version.of(agent, draft, "agentplatform", "The draft, before a file replaced it")
+    if agent.versions.count() > versions:
+        job.warnings.append(
+            f"The file replaced edits that were never deployed. They are kept as version {kept.number}."
+        )
 
 
 STAGES: dict[str, Callable[[Job], None]] = {

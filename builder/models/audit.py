@@ -25,7 +25,7 @@ class AuditEntry(Scoped):
     detail = models.CharField(max_length=2000, blank=True)
 
     class Meta:
-        verbose_name, verbose_name_plural = "audit entry", "audit entries"
+        verbose_name, verbose_name_plural = "audit entry", "audit log entries"
         ordering = ["-id"]
 
     def __str__(self) -> str:

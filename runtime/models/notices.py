@@ -42,6 +42,7 @@ class Recipient(Scoped):
 
     class Meta:
         ordering = ["id"]
+        verbose_name_plural = "recipients of notices"
 
     def __str__(self) -> str:
         """Without a webhook's path, which is often a key."""

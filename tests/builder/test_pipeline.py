@@ -158,3 +158,16 @@ def test_all_stages_together_validate_the_spec_once(deploy, monkeypatch):
     monkeypatch.setattr(AgentSpec, "parse", lambda data: sizes.append(len(data.get("packages", []))) or parse(data))
     deploy(packages=[{"steps": [{"type": "parser"}]}])
     assert sizes.count(1) == 2  # The file, and then the job.
+
+
+def test_a_file_keeps_the_undeployed_edits_that_it_replaces(operator):
+    def apply(intro):
+        return pipeline.wait(pipeline.apply(operator, FILE | {"intro": intro}))
+
+    agent, edited = apply("Hi").agent, expand(FILE | {"prompt": "An afternoon's work."})
+    drafts.save(agent, edited)
+    job = apply("Hello")
+    assert "They are kept as version 2." in job.warnings[0]
+    assert (agent.versions.get(number=2).spec, agent.deployments.get().version.number) == (edited, 3)
+    job = apply("Hey")
+    assert (job.version.number, "kept" in str(job.warnings)) == (4, False)

@@ -38,7 +38,7 @@ def test_a_turn_whose_version_cannot_be_loaded_fails_and_holds_up_no_other(api, 
     program_of.cache_clear()
     lapse(broken)
     lapse(sound)
-    assert 'there is no tool "removed_plugin"' in ended(broken)["error"]["message"]
+    assert 'No plugin defines "removed_plugin"' in ended(broken)["error"]["message"]
     assert (ended(sound)["status"], broken.say("hi")["status"], shop.orders) == ("completed", "completed", ["sound"])
 
 

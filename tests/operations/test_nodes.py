@@ -48,11 +48,12 @@ def apis(cluster):
 
 
 @pytest.fixture
-def apply(apis, request):
+def apply(cluster, request):
     """Deploy this test's agent, and return its slug."""
 
     def apply(**keys):
-        return apis[0].post("/apply/", json={"name": request.node.name[:40], **keys}).raise_for_status().json()["slug"]
+        file = json.dumps({"name": request.node.name[:40], **keys})
+        return json.loads(cluster.nodes[0].run("apply", "-", "--json", stdin=file).stdout)["slug"]
 
     return apply
 
