@@ -110,9 +110,7 @@ def keep_edits(job: Job, agent: Agent, draft: AgentSpec) -> None:
     versions = agent.versions.count()
     kept = Version.of(agent, draft, "agentplatform", "The draft, before a file replaced it")
     if agent.versions.count() > versions:
-        job.warnings.append(
-            f"The file replaced edits that were never deployed. They are kept as version {kept.number}."
-        )
+        job.warnings.append(f"The file replaced undeployed edits. They are kept as version {kept.number}.")
 
 
 STAGES: dict[str, Callable[[Job], None]] = {

@@ -137,6 +137,10 @@ def shown_part(part: Part) -> dict[str, Any]:
         case Text():
             return sent | {"text": part.text}
         case ToolUse():
-            return sent | {"tool": part, "arguments": as_text(part.arguments)}
+            return sent | {
+                "tool": part,
+                "asked": shown.readable(part.arguments),
+                "answered": shown.readable(part.result),
+            }
         case Handoff():
             return sent | {"note": f"Asked {part.title}" if part.internal else f"Handed over to {part.title}"}

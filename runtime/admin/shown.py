@@ -9,6 +9,7 @@ import msgspec
 from django.contrib.auth.models import User
 from django.db.models import Case, CharField, OuterRef, QuerySet, Subquery, When
 from django.db.models.functions import Cast
+from django.utils.html import format_html, format_html_join
 
 from builder.admin import display
 from builder.caller import SIGNED
@@ -19,6 +20,7 @@ from runtime.models import Approval, Conversation, SideEffect
 from runtime.tools.running import cause_in
 
 TURNS_PER_PAGE = 50
+DIGITS_KEPT = msgspec.json.Decoder(float_hook=str)
 TONES = {"approved": "production", "done": "production", "pending": "warning", "unknown": "danger"}
 OUTCOMES = {"started": "Under way", "done": "Happened", "failed": "Did not happen", "unknown": "Outcome unknown"}
 
@@ -56,6 +58,27 @@ def indented(text: str) -> str:
         check_size(msgspec.json.decode(text))
         return msgspec.json.format(text)
     return text
+
+
+def readable(value: Any) -> str:
+    """HTML for those who read no JSON: an object as labelled facts, and an array as a list."""
+    if isinstance(value, str):
+        with suppress(msgspec.DecodeError, RecursionError, Invalid):
+            check_size(data := DIGITS_KEPT.decode(value))
+            value = data
+    return outlined(value)
+
+
+def outlined(value: Any) -> str:
+    if value in (None, "", [], {}):
+        return format_html('<p class="ap-quiet">{}</p>', "Nothing")
+    if isinstance(value, dict):
+        facts = ((in_words(name), outlined(each)) for name, each in value.items())
+        return format_html('<dl class="ap-facts">{}</dl>', format_html_join("", "<dt>{}</dt><dd>{}</dd>", facts))
+    if isinstance(value, list):
+        items = format_html_join("", "<li>{}</li>", ([outlined(each)] for each in value))
+        return format_html('<ul class="ap-values">{}</ul>', items)
+    return format_html('<p class="ap-text">{}</p>', exactly(value))
 
 
 def exactly(value: Any) -> str:

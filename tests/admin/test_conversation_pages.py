@@ -1,3 +1,5 @@
+from selectolax.lexbor import LexborHTMLParser
+
 from builder.admin.display import url_of
 from builder.models import Agent
 from runtime.console import indexing
@@ -71,3 +73,12 @@ def test_a_transcript_shows_who_said_what_with_internal_messages_in_their_place(
     expected = ["Handed over to Billing desk", "Checker", "Internal", "Backstage.", "Billing desk · 1,234 tokens"]
     expected += ["Last.", "Handbook", "&lt;i&gt;Rule 7", "B-17"]
     assert sorted(expected, key=page.index) == expected
+
+
+def test_a_tools_arguments_and_result_read_as_facts(builder, greeter, converse):
+    result = '{"refund_id": "<i>7", "total": 19.90, "items": [{"paid": false}, 0]}'
+    used = ToolUse("1", "refund", {"order_number": "A-1"}, result, "done")
+    conversation = converse(greeter, {"input": "Refund it", "messages": [used]})
+    fold = LexborHTMLParser(builder.get(url_of(conversation)).text).css_first(".ap-turn details")
+    words = "Tool: refund Asked Order number A-1 Answered Refund id <i>7 Total 19.90 Items Paid false 0"
+    assert " ".join(fold.text(separator=" ").split()) == words

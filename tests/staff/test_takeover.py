@@ -206,3 +206,13 @@ def test_it_holds_across_processes_and_a_kill(support, api, key, client_at, othe
     other_process.stop()
     chat.api = api
     assert chat.say("Still there?")["takeover"] == "active"
+
+
+def test_the_model_is_told_when_a_long_takeover_is_cut(support, api, model):
+    support()
+    act(api, chat := api.start("support"), "staff-messages", text="Hello")
+    chat.say("early words", "x" * 40_000)
+    act(api, chat, "hand-back")
+    chat.say("And now?")
+    told = str(model.requests()[-1])
+    assert ("beginning is left out" in told, "early words" in told) == (True, False)

@@ -17,6 +17,7 @@ from runtime.turns.tickets import ConversationRow
 
 RECAP_TURNS = 200
 JOINS = "(A member of staff takes the conversation over.)"
+CUT = "(A member of staff took the conversation over. So much was said that its beginning is left out here.)"
 LEFT = {
     "ended": "(Staff have handed the conversation back to me. I do not call them again unless there is a new reason.)",
     "unanswered": "(No member of staff was available, so it has been passed on to them, and I answer again.)",
@@ -54,14 +55,17 @@ def recap(row: ConversationRow, first: int, status: str, last_word: str) -> list
     """All that was said from turn `first` on, as one exchange, which therefore the history keeps or drops whole."""
     unseen = Turn.objects.filter(conversation_id=row.id, number__gte=first, exchange=None).only("data")
     said, room = [Message("assistant", f"{last_word}\n\n{LEFT[status]}".strip())], limits.RECAP_CHARACTERS
-    for turn in unseen.order_by("-number")[:RECAP_TURNS]:
+    latest = list(unseen.order_by("-number")[: RECAP_TURNS + 1])
+    for turn in latest[:RECAP_TURNS]:
         record = turn.record
         if (text := (record.text if record.staff else record.input)[:room]) and record.staff:
             said.append(Message("assistant", f"({record.staff}, a member of staff, wrote:) {text}"))
         elif text:
             said.append(Message("user", text))
         room -= len(text)
-    if said[-1].role != "user":
+    if not room or len(latest) > RECAP_TURNS:
+        said.append(Message("user", CUT))
+    elif said[-1].role != "user":
         said.append(Message("user", JOINS))
     runs = groupby(reversed(said), lambda message: message.role)
     return [Message(role, "\n\n".join(each.content for each in run)) for role, run in runs]
