@@ -2,7 +2,6 @@ import gc
 import io
 import logging
 import os
-import shutil
 import sys
 from types import SimpleNamespace
 
@@ -20,8 +19,6 @@ from builder.caller import Caller
 from builder.models import ApiKey, Connection, Membership, Workspace
 from tests.support.clients import Api
 from tests.support.servers import Installation, ScriptedModel, serving
-
-BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # The first is the quickest.
 
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")
@@ -181,42 +178,3 @@ def installation(tmp_path):
     installation = Installation(tmp_path / "home")
     yield installation
     installation.stop()
-
-
-@pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    if not (path := next(filter(None, map(shutil.which, BROWSERS)), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
-    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in the tests' thread.
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
-
-
-@pytest.fixture
-def page(browser):
-    """A page that fails the test on any script error or breach of the content security policy."""
-    context = browser.new_context(
-        viewport={"width": 1280, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
-    )
-    page, errors = context.new_page(), []
-    page.set_default_timeout(20_000)
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
-    yield page
-    context.close()
-    assert not errors
-
-
-@pytest.fixture
-def sign_in(page, server, client):
-    """Sign a user in, in the browser."""
-
-    def sign_in(user):
-        client.force_login(user)
-        page.context.add_cookies(
-            [{"name": name, "value": each.value, "url": server} for name, each in client.cookies.items()]
-        )
-
-    return sign_in

@@ -6,8 +6,6 @@ from builder.admin.display import url_of
 from builder.models import ApiKey, Step
 from tests.admin.pages import RULES_AGENT
 
-pytestmark = pytest.mark.browser
-
 
 @pytest.fixture
 def greeter(server, deploy, connection, sign_in, member):

@@ -8,7 +8,6 @@ from builder.admin.display import url_of
 from builder.models import Secret, Step
 from tests.own_tools import conftest as own_tools
 
-pytestmark = pytest.mark.browser
 shop, crm, secret = own_tools.shop, own_tools.crm, own_tools.secret
 
 

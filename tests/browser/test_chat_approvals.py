@@ -7,7 +7,6 @@ from runtime.models import Approval
 from tests.support.acting import kept_server  # noqa: F401
 from tests.support.chat_page import ChatPage, call
 
-pytestmark = pytest.mark.browser
 REFUND = f"{call('refund', order='A-1')} [[say Settled]]"
 
 

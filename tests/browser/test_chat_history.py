@@ -1,11 +1,8 @@
 """What is still there after a reload, and moving between conversations."""
 
-import pytest
 from playwright.sync_api import expect
 
 from runtime.models import Conversation
-
-pytestmark = pytest.mark.browser
 
 
 def test_a_reload_picks_up_a_running_reply(chat, page):

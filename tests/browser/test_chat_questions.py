@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 from tests.support.chat_page import ChatPage
 from tests.support.servers import eventually
 
-pytestmark = pytest.mark.browser
-
 
 @pytest.fixture
 def wizard(page, server, sign_in, owner):

@@ -1,11 +1,8 @@
 """How a reply is drawn."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage
-
-pytestmark = pytest.mark.browser
 
 
 def test_markdown_is_drawn_with_highlighted_code_and_aligned_tables(chat):

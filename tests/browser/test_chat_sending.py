@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from runtime.models import Conversation
 
-pytestmark = pytest.mark.browser
 MESSAGES = "**/messages/*"
 
 

@@ -7,8 +7,6 @@ from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, call
 
-pytestmark = pytest.mark.browser
-
 
 @pytest.fixture
 def open_chat(page, server, connection, deploy):

@@ -1,11 +1,9 @@
-import pytest
 from playwright.sync_api import expect
 
 from runtime.knowledge.models import Document
 from runtime.models import Conversation
 from tests.console.test_feedback import rate
 
-pytestmark = pytest.mark.browser
 ANSWER = """**We never open.** <img src=x> ![map](http://127.0.0.1:9/map.png) [here](javascript:alert(1))
 
 | Day | Hours of the shop | Hours of the workshop | Hours of the telephone | Remarks |

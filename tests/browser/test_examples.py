@@ -11,7 +11,6 @@ from runtime.models import SideEffect
 from tests.support.chat_page import ChatPage, call
 from tests.support.trains import train_service
 
-pytestmark = pytest.mark.browser
 MONDAY = date.today() + timedelta(35 - date.today().weekday())
 SATURDAY = MONDAY + timedelta(5)
 ADA = {"email": "ada@example.com"}

@@ -5,7 +5,6 @@ from runtime.knowledge import indexing
 from runtime.knowledge.admin.contents import url_of
 from tests.support.knowledge import indexed_base
 
-pytestmark = pytest.mark.browser
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 

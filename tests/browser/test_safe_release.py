@@ -1,11 +1,9 @@
 """A bad answer becomes a test, is mended in the playground, deployed, compared and rolled back."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage
 
-pytestmark = pytest.mark.browser
 BAD, GOOD = "We never refund.", "Refunds take 5 days."
 
 

@@ -7,8 +7,6 @@ from tests.accounts.people import code_for
 from tests.support.identity import identity_provider, variables
 from tests.support.servers import free_port, serving
 
-pytestmark = pytest.mark.browser
-
 
 @pytest.fixture
 def admin_url(installation):
