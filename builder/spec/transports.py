@@ -61,6 +61,9 @@ class Value(Spec):
     def check(self) -> Self:
         if sum(map(bool, (self.secret, self.bind, self.argument))) > 1:
             raise ValueError("may have only one of secret, bind and argument")
+        named = self.model_fields_set & {"secret", "argument"}  # A stored version spells out both.
+        if len(named) == 1 and not (self.secret or self.bind or self.argument):
+            raise ValueError(f"must say which {named.pop()} to send")
         if not self.text.isprintable():
             raise ValueError("must be one line")
         if is_template(self.text):

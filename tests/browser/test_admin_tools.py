@@ -50,6 +50,8 @@ def test_a_refund_tool_is_built_by_clicking_and_runs_once_when_tried(page, start
     page.keyboard.type("Authorization")
     page.get_by_label("Text", exact=True).fill("Bearer")
     page.get_by_label("What follows").select_option("then the secret")
+    press(page, "Save and try")
+    expect(page.get_by_text("Must say which secret to send.", exact=True)).to_be_visible()
 
     added_in_another_tab = Secret(name="shop")
     added_in_another_tab.prepare(operator, "hush-hush")

@@ -9,13 +9,13 @@ export function sentValue(schema, stored, set) {
   const fields = fieldsOf(schema);
   const names = Object.keys(SOURCES);
   let text = stored.text ?? "";
-  let source = names.find((name) => stored[name]) ?? "";
+  let source = names.find((name) => stored[name]) ?? names.find((name) => name in stored) ?? "";
   let own = stored[source] ?? "";
 
   function changed() {
     // The space that must follow these words is invisible, so people leave it out.
     const space = source && /^(Bearer|Basic|Token)$/i.test(text) ? " " : "";
-    set({ text: text + space, ...(source && own && { [source]: own }) });
+    set({ text: text + space, ...(source && { [source]: own }) });
   }
   const last = () => (source ? input(fields.get(source), own, (edited) => ((own = edited), changed())) : h("span"));
   const sources = select("What follows the text", Object.values(SOURCES), names.indexOf(source), (at) => {
