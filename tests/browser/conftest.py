@@ -7,6 +7,13 @@ from playwright.sync_api import sync_playwright
 from tests.support.chat_page import ChatPage
 
 BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # The first is the quickest.
+# Pages live for a second or two here, so helper processes and optimising compilers cost more than they save.
+FLAGS = [
+    "--disable-gpu",
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
+    "--js-flags=--no-maglev --no-opt",
+]
 
 
 @pytest.fixture(scope="session")
@@ -15,14 +22,16 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")  # Playwright runs an event loop in the tests' thread.
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
 @pytest.fixture
 def page(browser):
     """A page that fails the test on any script error or breach of the content security policy."""
     context = browser.new_context(
-        viewport={"width": 1280, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+        viewport={"width": 1280, "height": 900},
+        permissions=["clipboard-read", "clipboard-write"],
+        reduced_motion="reduce",
     )
     page, errors = context.new_page(), []
     page.set_default_timeout(20_000)
