@@ -3,13 +3,14 @@ import io
 import logging
 import os
 import sys
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import call_command
+from django.db import DatabaseError, transaction
 from django.db import connection as database
-from django.db import transaction
 from django.test import TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
@@ -18,7 +19,7 @@ from builder import pipeline
 from builder.caller import Caller
 from builder.models import ApiKey, Connection, Membership, Workspace
 from tests.support.clients import Api
-from tests.support.servers import Installation, ScriptedModel, serving
+from tests.support.servers import Installation, ScriptedModel, eventually, serving
 
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")
@@ -52,9 +53,15 @@ def django_db_setup(django_test_environment, django_db_blocker):
 def empty_tables(_):
     """Django's `flush` would delete its content types and permissions too, and make them again after each test."""
     kept = {"django_content_type", "auth_permission"}
-    with transaction.atomic(), database.cursor() as cursor:
-        for table in set(database.introspection.django_table_names()) - kept:
-            cursor.execute(f"DELETE FROM {table}")
+
+    def emptied():
+        with suppress(DatabaseError):  # A turn that the test left running can get in the way.
+            with transaction.atomic(), database.cursor() as cursor:
+                for table in set(database.introspection.django_table_names()) - kept:
+                    cursor.execute(f"DELETE FROM {table}")
+            return True
+
+    eventually(emptied)
 
 
 # The cast: an owner and a member of `workspace`, and an outsider who belongs to `elsewhere`.

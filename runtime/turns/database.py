@@ -112,7 +112,8 @@ def commit(batch: list[Work], *, may_repeat: bool = True) -> list[Any]:
             outcomes = [attempt(work) for work in batch]
     except Exception as error:
         is_trouble = isinstance(error, OperationalError | InterfaceError)
-        if is_trouble and (connection.vendor == "sqlite" or not connection.is_usable()):
+        is_stuck = not connection.autocommit  # It would take each later transaction for an inner one, and commit none.
+        if is_stuck or (is_trouble and (connection.vendor == "sqlite" or not connection.is_usable())):
             connection.close()
         may_be_committed = is_trouble and outcomes is not None
         if not has_begun or may_be_committed:

@@ -1,10 +1,12 @@
 """Turns that are taken up in a state that is hard to reach with a real crash."""
 
+import threading
 import time
 from types import SimpleNamespace
 
 import pytest
 from django.db import connection as database
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from builder.models import Version
 from runtime.models import Approval, Turn
@@ -119,3 +121,19 @@ def test_crashes_are_forgiven_once_a_turn_gets_somewhere(api, refunds):
     paused(chat, call())
     lapse(chat, crashes=leases.MOST_CRASHES - 1)
     assert (statuses(ended(chat)), Turn.objects.get(number=1).crashes) == (["done"], 0)
+
+
+def test_a_connection_that_is_left_in_a_transaction_is_replaced(api, deploy, connection, monkeypatch):
+    def fail_once(self, autocommit, **options):
+        if autocommit and threading.current_thread().name == "database":
+            patch.undo()
+            raise MemoryError
+        return usual(self, autocommit, **options)
+
+    deploy()
+    chat, usual = api.start("support"), BaseDatabaseWrapper.set_autocommit
+    with monkeypatch.context() as patch:
+        patch.setattr(BaseDatabaseWrapper, "set_autocommit", fail_once)
+        api.post("/agents/support/conversations/", json={})
+    chat.say("[[say Stored]]")
+    assert Turn.objects.get(conversation=chat.id, number=1).status == "completed"
