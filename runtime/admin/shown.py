@@ -62,11 +62,10 @@ def indented(text: str) -> str:
 
 def readable(value: Any) -> str:
     """HTML for those who read no JSON: an object as labelled facts, and an array as a list."""
-    if isinstance(value, str):
-        with suppress(msgspec.DecodeError, RecursionError, Invalid):
-            check_size(data := DIGITS_KEPT.decode(value))
-            value = data
-    return outlined(value)
+    with suppress(msgspec.DecodeError, RecursionError, Invalid):
+        check_size(data := DIGITS_KEPT.decode(value) if isinstance(value, str) else value)
+        return outlined(data)
+    return outlined(as_text(value))
 
 
 def outlined(value: Any) -> str:

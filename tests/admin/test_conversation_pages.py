@@ -82,3 +82,12 @@ def test_a_tools_arguments_and_result_read_as_facts(builder, greeter, converse):
     fold = LexborHTMLParser(builder.get(url_of(conversation)).text).css_first(".ap-turn details")
     words = "Tool: refund Asked Order number A-1 Answered Refund id <i>7 Total 19.90 Items Paid false 0"
     assert " ".join(fold.text(separator=" ").split()) == words
+
+
+def test_arguments_too_deep_to_outline_are_shown_as_they_came(builder, greeter, converse):
+    arguments = "core"
+    for _ in range(400):
+        arguments = {"a": arguments}
+    conversation = converse(greeter, {"input": "Go", "messages": [ToolUse("1", "refund", arguments, "ok", "done")]})
+    asked = LexborHTMLParser(builder.get(url_of(conversation)).text).css_first(".ap-well")
+    assert asked.text() == '{"a": ' * 400 + '"core"' + "}" * 400
